@@ -22,6 +22,7 @@ PAGES = {
 
 
 def main() -> None:
+    """Draw the navigation bar, and run the page that is chosen in it."""
     pages = [
         st.Page(frame.script_of(name), title=title, url_path=name.replace("_", "-"))
         for name, title in PAGES.items()

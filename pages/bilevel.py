@@ -30,6 +30,7 @@ error_text = conflict or (job.error if job and not is_job_stale else None)
 
 
 def more_options() -> None:
+    """Draw the controls that are folded away in the sidebar."""
     if table.target_type.uses("rule"):
         controls.choice("A row counts as right by", "rule", {"sign": "Sign", "margin": "Margin"})
     controls.number_box("Folds", "folds", (1, 20))

@@ -32,6 +32,8 @@ visit = state.current()
 
 
 def demo_button(key: str, primary: bool = False) -> None:
+    """Draw a button that loads a demo and goes to LP-SVM."""
+
     def open_demo() -> None:
         link.open_demo(visit, key)
         visit.navigation.go_to("lp_svm")
@@ -41,10 +43,11 @@ def demo_button(key: str, primary: bool = False) -> None:
 
 
 def profiles(table: Table) -> None:
+    """Draw one column's distribution, and the label's average across its values."""
     columns = {column.name: column for column in table.columns if column.role != "target"}
     ordered = sorted(columns, key=lambda name: columns[name].role != "attribute")
     name = widgets.stored_select("Column", "profile_column", forms.plain(ordered), width=420)
-    column, found = columns[name], profile(table, name)
+    column, summary = columns[name], profile(table, name)
     show.heading(
         name,
         f"{column.kind}, {counted(column.missing, 'blank')}; charts show training and validation "
@@ -52,24 +55,27 @@ def profiles(table: Table) -> None:
     )
     left, right = st.columns(2, gap="large")
     with left:
-        show.chart(distribution_figure(found), "distribution")
+        show.chart(distribution_figure(summary), "distribution")
     with right:
         colour = attribute_colours(table).get(name, style.MUTED)
-        show.chart(average_figure(found, colour), "profile")
+        show.chart(average_figure(summary, colour), "profile")
 
 
 def columns_tab(table: Table) -> None:
+    """Draw the editor of the columns' roles and kinds."""
     st.caption("Double-click a role or a kind to change it.")
     role_editor.roles(visit, table)
 
 
 def reading_tab(upload: Upload, table: Table) -> None:
+    """List how the file was read, with the controls to read it differently."""
     show.lines(table.typed_notices)
     if isinstance(upload.content, bytes) and not (upload.demo or table.recipe) and visit.loaded:
         forms.reading(upload.options, visit.pending.amend, visit.loaded.grid.sheets)
 
 
 def preview_tab(table: Table) -> None:
+    """Draw the table's first rows."""
     st.dataframe(table.frame.iloc[:PREVIEW_ROWS, :200], hide_index=True, placeholder="")
 
 

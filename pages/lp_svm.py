@@ -25,6 +25,7 @@ prove_again = partial(visit.jobs.clear, "proof")
 
 
 def more_options() -> None:
+    """Draw the controls that are folded away in the sidebar."""
     controls.metric_box("Score")
     controls.expert_options()
 

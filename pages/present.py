@@ -42,9 +42,10 @@ attributes = () if kept else linked.attributes
 
 
 def prepare(control: Control) -> tuple[list[presentation.Scene], int]:
-    """The best set of each count, with the visitor's model at its own, and that count."""
-    own, models = models_by_count(table, asked, known, attributes, control)
-    return presentation.scenes(own, models, base_rate, control), len(own.attributes)
+    """A scene for the best set of each count, and the count of the user's model, whose set is shown
+    at that count."""
+    result, models = models_by_count(table, asked, known, attributes, control)
+    return presentation.scenes(result, models, base_rate, control), len(result.attributes)
 
 
 job = visit.jobs.ensure("present", (asked, known, base_rate, attributes), prepare)
@@ -54,7 +55,7 @@ if not progress.follow(job, 0.5) or job.value is None:
         show.headline("Nothing to present." if job.error else "Getting the picture ready…")
     frame.end_page()
 
-scenes, own_count = job.value
+scenes, model_count = job.value
 if not scenes:
     show.headline("No attribute tells who will leave. Try other settings on the LP-SVM page.")
     frame.end_page()
@@ -82,12 +83,12 @@ if suspects := [names(c.name) for c in table.attributes if c.suspect and c.name 
     text = f"{in_words(suspects)} may be known only after a customer has left."
     notes.append((text, "cs-note cs-warning"))
 
-opening = max((count for count in counts if count <= own_count), default=counts[0])
+opening = max((count for count in counts if count <= model_count), default=counts[0])
 content = picture.content(table, scenes, names, base_rate) | {"notes": notes}
 view = picture.show(visit, subject, content, opening)
 if kept:
     visit.navigation.shown_settings = (
-        by_count(asked).replace(max_attributes=own_count) if asked.is_bilevel else asked
+        by_count(asked).replace(max_attributes=model_count) if asked.is_bilevel else asked
     )
     if asked.is_bilevel or not kept.selection.certificate.proven:  # no settings give that set
         attributes = tuple(kept.attributes)

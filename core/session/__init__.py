@@ -1,1 +1,1 @@
-"""What a user has at hand: uploads, kept models, and the project file that stores them."""
+"""A user's uploads, settings and kept models, and the project file that stores them."""

@@ -42,6 +42,7 @@ class NamedModel:
 
     @property
     def attributes(self) -> list[str]:
+        """The names of the attributes that the model uses."""
         source = self.result or self.final
         return source.attributes if source else []
 
@@ -54,6 +55,7 @@ class NamedModel:
 
     @property
     def target(self) -> str:
+        """The name of the label's column."""
         if self.result:
             return self.result.table.target
         return self.final.origin.target.column if self.final else ""
@@ -92,14 +94,15 @@ class NamedModel:
         return self._suited[key]
 
     def set_refit_all(self, wanted: bool) -> None:
+        """Choose whether the final model is fitted on every row. A change discards that model."""
         if self.result and wanted != self.refit_all:
             self.refit_all, self.final = wanted, None
 
     def follow(self, later: "Result", study: "Study") -> None:
-        """`study` has just given this same model again, perhaps with more proven."""
-        if (own := self.result) is None or own.selection.certificate.proven:
+        """Take any further proof from `later`, which is this same model as `study` now gives it."""
+        if (result := self.result) is None or result.selection.certificate.proven:
             return
-        if later.settings.replace(time_limit=1) == own.settings.replace(time_limit=1):
+        if later.settings.replace(time_limit=1) == result.settings.replace(time_limit=1):
             self.study = study
             self._certify(later)
         elif later.selection.certificate.proven:  # for other settings, which come with the proof
@@ -107,13 +110,15 @@ class NamedModel:
             self._certify(later)
 
     def catch_up(self) -> None:
-        """The search may have gone on since this model was taken from it."""
+        """Take the certificate of a search that has ended, or proven the model, since it was
+        kept."""
         if self.study and self.result:
             ended, later = not self.study.running, self.study.verdict_on(self.result)
             if ended or later.selection.certificate.proven:  # not at every step of the search
                 self._certify(later)
 
     def _certify(self, later: "Result") -> None:
+        """Replace the certificate, here and in the final model, by that of a later result."""
         certificate = later.selection.certificate
         if self.result and self.result.selection.certificate != certificate:
             self.result = replace(later, table=self.result.table)
@@ -123,23 +128,27 @@ class NamedModel:
             self.study = None
 
     def is_of(self, upload: Upload | None) -> bool:
-        """Whether it was made from these customers, whatever their roles and split are now."""
+        """Whether the model was made from this file, whatever its roles and split are now."""
         if self.upload is None or upload is None:
             return False
         return self.upload.options.sheet == upload.options.sheet and upload.is_file_of(self.upload)
 
     def shares_sample(self, other: "NamedModel") -> bool:
+        """Whether both models were fitted on the same file and label."""
         if self.result and other.result and self.is_of(other.upload):
             return self.result.table.label == other.result.table.label
         return self is other
 
 
 def _letters() -> Iterator[str]:
+    """A to Z, then AA, AB and so on."""
     return ("".join(word) for size in count(1) for word in product(ascii_uppercase, repeat=size))
 
 
 @dataclass
 class Models:
+    """A user's models in the order that they were added, and the one that is in use."""
+
     listed: list[NamedModel] = field(default_factory=list)
     kept: NamedModel | None = None  # the one in use
     lettered: int = 0  # so that a removed model's letter is not given to another
@@ -155,11 +164,12 @@ class Models:
         return Models(list(twins.values()), self.kept and twins[self.kept], self.lettered)
 
     def find(self, result: "Result", upload: Upload) -> NamedModel | None:
+        """The listed model that has this result on this upload, if there is one."""
         same = (m for m in self if m.result and m.result.identity == result.identity)
         return next((m for m in same if m.upload and m.upload.reads_as(upload)), None)
 
     def add(self, result: "Result", upload: Upload) -> NamedModel:
-        """`upload` reads as the result's table. A model that is listed stays as it is."""
+        """List a result under the next letter, unless it is listed. `upload` reads as its table."""
         if not result.attributes:
             raise OptionError(NO_ATTRIBUTES)
         if known := self.find(result, upload):
@@ -180,16 +190,19 @@ class Models:
         return model
 
     def add_final(self, final: SavedModel, name: str) -> NamedModel:
+        """List a model from a model file, unless it is listed."""
         if known := next((m for m in self if not m.result and m.final == final), None):
             return known
         self.listed.append(NamedModel(self._unused(name), final=final, base_rate=final.base_rate))
         return self.listed[-1]
 
     def _unused(self, name: str) -> str:
+        """This name, shortened, and numbered if another model has it."""
         name, taken = name.strip()[: LONGEST_NAME - 5] or "Model", {model.name for model in self}
         return next(n for k in count(1) if (n := f"{name} ({k})" if k > 1 else name) not in taken)
 
     def rename(self, model: NamedModel, name: str) -> None:
+        """Rename a model. A name that is empty, too long or taken raises OptionError."""
         name = " ".join(name.split())
         if not 0 < len(name) <= LONGEST_NAME:
             raise OptionError(f"Give the model a name of 1 to {LONGEST_NAME} characters.")
@@ -198,16 +211,18 @@ class Models:
         model.name = name
 
     def keep(self, model: NamedModel) -> None:
+        """Make a listed model the one in use."""
         if model in self.listed:  # a late click may name one that was just removed
             self.kept = model
 
     def remove(self, model: NamedModel) -> None:
+        """Remove a model. If it was in use, then none is."""
         self.listed = [other for other in self if other is not model]
         if self.kept is model:
             self.kept = None
 
     def set_base_rate(self, model: NamedModel, rate: float | None) -> None:
-        """It is a fact about a sample, so it holds for every model of that sample."""
+        """Set the churn rate of all customers, for every model of the same file and label."""
         check_base_rate(rate)
         for other in filter(model.shares_sample, self):
             other.base_rate = rate

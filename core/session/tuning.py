@@ -41,21 +41,24 @@ class Default:
 
     @property
     def is_awaited(self) -> bool:
+        """Whether cross-validation has yet to choose, and the user wants its choice."""
         return self.is_followed and self.chosen is None
 
     @property
     def for_another_table(self) -> "Default":
+        """This state without the choice, which holds only for the table that it was made on."""
         return Default(self.is_followed, self.cap)
 
     def question(self, settings: Settings) -> Settings:
-        """The settings without their tuning, and without what cross-validation does not read."""
+        """What cross-validation is asked: the settings without their tuning and time limit."""
         plain = as_published(settings, LEADER_TUNING)
         return plain.replace(max_attributes=self.cap, time_limit=Settings().time_limit)
 
     def answers(self, settings: Settings) -> bool:
-        """Whether it was chosen under these settings' rules and preparation."""
+        """Whether the choice was made under these settings' rules and preparation."""
         return self.chosen is not None and self.question(self.chosen) == self.question(settings)
 
     def is_in_force(self, settings: Settings) -> bool:
+        """Whether these settings are the chosen model."""
         chosen = self.chosen
         return bool(chosen and self.answers(settings) and tuning_of(chosen) == tuning_of(settings))

@@ -1,4 +1,4 @@
-"""A user's file with what they said about it, and reading it again when that changes."""
+"""A user's file with the options to read it by, and reading it again when those change."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -37,6 +37,7 @@ class Upload:
         return self.content is other.content or (both_bytes and self.content == other.content)
 
     def reads_as(self, other: "Upload") -> bool:
+        """Whether both are the same file with the same options."""
         return self.options == other.options and self.is_file_of(other)
 
     def changed_options(self, among: type[ReadingOptions]) -> dict[str, Any]:
@@ -44,6 +45,7 @@ class Upload:
         return self.options.model_dump(include=set(among.model_fields), exclude_defaults=True)
 
     def replace(self, **changes: Any) -> "Upload":
+        """This upload with other options, less those that a new label makes meaningless."""
         if "target" in changes or ("sheet" in changes and self.options.target is None):
             changes.setdefault("positive", None)  # it was a value of another label
         if kind := TARGET_TYPES.get(changes.get("task", "")):
@@ -53,12 +55,15 @@ class Upload:
         return replace(self, options=self.options.model_copy(update=changes))
 
     def applying(self, remedy: Option) -> "Upload":
+        """This upload with a notice's remedy applied to its options."""
         upload = self.replace(**self.options.changes_for(remedy))
         return replace(upload, leaks=self.leaks.intersection(upload.options.drop))
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
+    """An upload that has been read: its cells, and the table made of them."""
+
     upload: Upload
     grid: Grid
     table: Table
@@ -66,12 +71,13 @@ class Loaded:
 
     @property
     def in_force(self) -> Upload:
-        """Without what waits for another sheet: reading this gives the same table."""
+        """The upload without the options that wait for another sheet. It reads as the same
+        table."""
         return replace(self.upload, options=self.table.options)
 
 
 def _without(options: TableOptions, gone: Collection[str]) -> TableOptions:
-    """Less what is said of these columns."""
+    """The options without any mention of these columns."""
 
     def stays(name: str | None) -> bool:
         return name not in gone
@@ -84,7 +90,11 @@ def _without(options: TableOptions, gone: Collection[str]) -> TableOptions:
 
 
 def read(upload: Upload, before: Loaded | None) -> Loaded:
-    """What was said of another sheet's columns waits in `upload` until that sheet is read again."""
+    """Read an upload, reusing the cells of the reading `before` if the file and layout are the
+    same.
+
+    Options about another sheet's columns wait in `upload` until that sheet is read again.
+    """
     options = upload.options
     before = before if before and before.upload.content is upload.content else None
     seen = before.seen if before else frozenset()
@@ -103,11 +113,13 @@ def read(upload: Upload, before: Loaded | None) -> Loaded:
 
 
 def open_questions(upload: Upload, first: Question) -> list[tuple[Upload, Question]]:
-    """`first`, and those that would follow its likeliest answer. Each comes with the upload to
-    answer it on, which has the label that it is about."""
-    found, supposed, grid = [(upload, first)], upload, None
-    while len(found) < MOST_QUESTIONS and found[-1][1].answers:
-        answer = next(iter(found[-1][1].answers.values()))
+    """The question `first`, and those that would follow from each likeliest answer.
+
+    Each comes with the upload to answer it on, which has the label that it is about.
+    """
+    questions, supposed, grid = [(upload, first)], upload, None
+    while len(questions) < MOST_QUESTIONS and questions[-1][1].answers:
+        answer = next(iter(questions[-1][1].answers.values()))
         supposed = supposed.applying(answer)
         try:
             if grid is None or answer.name in LAYOUT:
@@ -119,7 +131,7 @@ def open_questions(upload: Upload, first: Question) -> list[tuple[Upload, Questi
             target = supposed.options.target
             is_of_label = question.option == "positive" and target != upload.options.target
             about = upload.replace(target=target) if is_of_label else upload
-            found.append((about, question.with_traceback(None)))
+            questions.append((about, question.with_traceback(None)))
         except InputError:
             break
-    return found
+    return questions

@@ -1,1 +1,1 @@
-"""Session state, background jobs and controls that pages share."""
+"""The visit, the widgets and the views that pages are made of."""

@@ -30,13 +30,16 @@ NOT_HERE = (
 
 
 def owner() -> str:
-    """Without the cookie, work lasts as long as the session."""
+    """Whose work this tab may show: its browser's cookie, with the signed-in user if there is one.
+
+    Without the cookie, the owner lasts only as long as the session.
+    """
     browser = cookie.of_browser() or st.session_state.setdefault("owner", secrets.token_hex())
     return f"{browser} {sign_in.user()}"
 
 
 def _show(visit: Visit) -> Visit:
-    """Work that another tab is showing stays that tab's, and this one gets a copy."""
+    """Make a visit this tab's. If another tab is showing it, this one gets a copy."""
     context = get_script_run_ctx()
     assert context
     take = partial(register.take, owner=owner(), session=context.session_id, now=time.monotonic())
@@ -50,7 +53,8 @@ def _show(visit: Visit) -> Visit:
 
 
 def _started_with() -> Visit | None:
-    """`--project` is for whoever started the server: the first to come from the same machine."""
+    """The visit that opens `--project`. Only the first visitor from the server's machine gets
+    it."""
     host = urlsplit(f"//{st.context.headers.get('host')}").hostname
     is_local = host in ("localhost", "127.0.0.1", "::1") and st.context.ip_address is None
     if not is_local or not (path := os.environ.pop(AT_START, None)):
@@ -61,15 +65,18 @@ def _started_with() -> Visit | None:
 
 
 def open_project(content: bytes, name: str) -> Visit:
+    """A new visit with the work in a project file."""
     from churnsift.pages.ui import projects  # it imports the solver
 
     return projects.open_file(content, name)
 
 
 def _arrive(page: str) -> Visit:
+    """The visit for a new session: the one that its address names, or the browser's latest, or a
+    new one."""
     query = link.query()
-    own = [held.visit for held in register.of(owner())]
-    named = next((visit for visit in own if [visit.key] == query.get(link.WORK)), None)
+    held_visits = [held.visit for held in register.of(owner())]
+    named = next((visit for visit in held_visits if [visit.key] == query.get(link.WORK)), None)
     if named and link.names_same_demo(named, query):
         visit = _show(named)
         with visit.lock:
@@ -77,8 +84,8 @@ def _arrive(page: str) -> Visit:
         return visit
     if "demo" not in query and (first := _started_with()):
         return _show(first)
-    if own and not query:
-        return _show(own[0])
+    if held_visits and not query:
+        return _show(held_visits[0])
     link.read_link(visit := Visit(), page, query)
     if link.WORK in query and visit.is_empty:
         visit.bindings.tell(NOT_HERE)
@@ -86,6 +93,7 @@ def _arrive(page: str) -> Visit:
 
 
 def visit_of_tab(page: str) -> Visit:
+    """The visit that this tab shows, which is found or made on its first run."""
     context, visit = get_script_run_ctx(), st.session_state.get("visit")
     if context and visit and visit.session in (None, context.session_id):
         return _show(visit)
@@ -113,6 +121,7 @@ def move_on(visit: Visit) -> Visit:
 
 
 def forget(owner: str) -> Visit:
+    """Drop all of a browser's work, and return an empty visit that says so."""
     visitors.forget(owner)
     visit = Visit()
     visit.bindings.tell("Your data is forgotten, for every tab of this browser.", "good")

@@ -48,7 +48,7 @@ HELP = {
 
 
 def setting(name: str) -> tuple[Any, Callable[[Any], None]]:
-    """A widget's value and `on_change`, on the page that is being drawn."""
+    """A setting's value and `on_change`, for the page that is being drawn."""
     visit = state.current()
     page = visit.navigation.page
     return getattr(visit.config.settings_of(page), name), lambda new: visit.config.tune(
@@ -57,20 +57,24 @@ def setting(name: str) -> tuple[Any, Callable[[Any], None]]:
 
 
 def choice(label: str, name: str, options: Mapping[Any, str]) -> None:
+    """Draw a row of buttons for the setting `name`."""
     widgets.segments(label, name, options, *setting(name), help=HELP[name])
 
 
 def number_box(label: str, name: str, limits: tuple[float, float], **look: Any) -> None:
+    """Draw a box for the numeric setting `name`."""
     widgets.number(label, name, *setting(name), limits, help=HELP[name], **look)
 
 
 def slider(label: str, name: str, grid: Iterable[float], text: Callable[[float], str]) -> None:
+    """Draw a slider over a grid for the setting `name`. `text` labels each value."""
     value, change = setting(name)
     steps = {step: text(step) for step in grid}
     widgets.steps(label, name, steps, (value, text(value)), change, help=HELP[name])
 
 
 def c1_slider(table: Table) -> None:
+    """Draw the slider for C1, whose grid depends on the table's size."""
     c1, change = setting("c1")
     c1 = c1 or default_c1(table)
     widgets.steps(
@@ -84,6 +88,7 @@ def c1_slider(table: Table) -> None:
 
 
 def epsilon_slider(table: Table) -> None:
+    """Draw the slider for ε, if the kind of label has one."""
     if not table.target_type.uses("epsilon"):
         return
     units = state.current().cache.remember("units", None, lambda: table.units_of(table.split.train))
@@ -95,7 +100,7 @@ def epsilon_slider(table: Table) -> None:
 
 
 def cap_slider(name: str, table: Table) -> None:
-    """The right end is no cap."""
+    """Draw the slider for the most attributes. Its right end is no cap."""
     cap, on_change = setting("max_attributes")
     counts = range(1, min(len(table.attributes), 65))
     if counts or cap:
@@ -111,6 +116,7 @@ def cap_slider(name: str, table: Table) -> None:
 
 
 def model_kind() -> None:
+    """Draw the choices of the effects' shape and of the loss."""
     choice("Shape of effects", "shape", {"linear": "Lines", "curves": "Curves", "pairs": "Pairs"})
     losses = {"hinge": "Hinge", "squared": "Squared"}
     help_ = state.current().settings.target_type.wording.LOSS_HELP
@@ -118,6 +124,7 @@ def model_kind() -> None:
 
 
 def metric_box(label: str) -> None:
+    """Draw the choice of the validation metric, or say that the kind of label fixes it."""
     kind = state.current().settings.target_type
     if not kind.uses("metric"):
         st.caption(
@@ -129,6 +136,7 @@ def metric_box(label: str) -> None:
 
 
 def expert_options() -> None:
+    """Draw the controls for class weights, scaling, levels and the time limit."""
     if state.current().settings.target_type.uses("class_weight"):
         choice("Class weights", "class_weight", {"balanced": "Balanced", "none": "None"})
     choice("Scaling", "scale", {"standard": "Standard", "none": "None"})
@@ -137,6 +145,7 @@ def expert_options() -> None:
 
 
 def rules(table: Table) -> None:
+    """Draw the folded controls for the user's rules, and say how many apply."""
     visit = state.current()
     count = visit.config.rule_count
     with st.container():  # so that the caption moves no later widget's place
@@ -146,11 +155,13 @@ def rules(table: Table) -> None:
 
 
 def _direction(visit: state.Visit, numbers: tuple[str, ...], label: str, way: str) -> None:
+    """Draw the choice of the numbers whose effect may only go one way."""
+
     def change(chosen: Sequence[str]) -> None:
-        others = {name: own for name, own in visit.settings.monotone.items() if own != way}
+        others = {name: other for name, other in visit.settings.monotone.items() if other != way}
         visit.config.change(monotone=others | dict.fromkeys(chosen, way))
 
-    now = tuple(name for name, own in visit.settings.monotone.items() if own == way)
+    now = tuple(name for name, other in visit.settings.monotone.items() if other == way)
     widgets.column_picker(label, f"only_{way}", numbers, now, change, help=HELP["monotone"])
 
 

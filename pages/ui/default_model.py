@@ -53,7 +53,8 @@ def start(visit: Visit) -> "Job[Recommendation] | None":
 
 
 def _adopt(visit: Visit, table: Table, job: "Job[Recommendation]") -> None:
-    """A choice that failed or was cut short never replaces a model that is on view."""
+    """Put cross-validation's choice in force. One that failed or was cut short never replaces a
+    model that is on view."""
     advice, answers = job.value, visit.cache.recall("answers")
     visit.jobs.clear(SLOT)
     if advice is None or (advice.cut_short and answers and answers.shown):
@@ -69,7 +70,8 @@ def _adopt(visit: Visit, table: Table, job: "Job[Recommendation]") -> None:
 
 
 def is_settled(visit: Visit, table: Table) -> bool:
-    """Take up the choice if it has come. Until then, show its progress in place of the page."""
+    """Tell whether the model is chosen, and take up the choice when it comes. Until then, draw its
+    progress in place of the page."""
     with st.container():
         if (job := start(visit)) is None:
             return True
@@ -89,6 +91,7 @@ def is_settled(visit: Visit, table: Table) -> bool:
 
 
 def _go_back(config: SelectorConfig) -> None:
+    """Return to the default model, and have it chosen again if the last choice no longer holds."""
     default = config.default
     if default.chosen and default.is_whole and default.answers(config.settings):
         config.change(**tuning_of(default.chosen))
@@ -98,7 +101,7 @@ def _go_back(config: SelectorConfig) -> None:
 
 
 def row(visit: Visit) -> None:
-    """Which model is on view, in a line, and the buttons for the default and the papers' own."""
+    """Say which model is on view, beside the buttons for the default and the papers' model."""
     default, settings = visit.config.default, visit.config.asked
     is_default, is_published = default.is_in_force(settings), settings == as_published(settings)
     is_published &= visit.config.picked_cost is None

@@ -29,7 +29,7 @@ _waiting: WeakValueDictionary[str, Download] = WeakValueDictionary()
 
 
 def button(label: str, file_name: str, make: Callable[[], bytes | str], **look: Any) -> None:
-    """`make` is called later, in another thread."""
+    """Draw a button that downloads a file. `make` is called later, in another thread."""
     visit = state.current()
 
     def order() -> None:
@@ -46,6 +46,7 @@ def waiting(visit: state.Visit) -> dict[str, str]:
 
 
 def _serve(request: Request) -> Response:
+    """Make and send the file that a token names. Each token works once."""
     if (download := _waiting.pop(request.path_params["token"], None)) is None:
         return PlainTextResponse("It is no longer on offer. Press the button again.", 404)
     try:

@@ -30,11 +30,11 @@ _lock = threading.Lock()
 
 
 class _PageEndError(Exception):
-    pass
+    """Unwinds a page's script, from `end_page`."""
 
 
 def end_page() -> NoReturn:
-    """Use this, never `st.stop`, which also discards an action that is waiting its turn."""
+    """End the page's script here. Never use `st.stop`, which also discards a waiting action."""
     raise _PageEndError
 
 
@@ -57,6 +57,7 @@ def _warm_up_the_rest(_: object) -> None:
 
 
 def _solver_job(bilevel: bool = False) -> Job[None]:
+    """The process's one job that loads LP-SVM's kernels, or the bilevel selector's."""
     with _lock:
         if bilevel not in _warm:
             _warm[bilevel] = Job("solver", None, _warm_up_the_rest if bilevel else _warm_up)
@@ -64,6 +65,7 @@ def _solver_job(bilevel: bool = False) -> Job[None]:
 
 
 def script_of(page: str) -> Path:
+    """The path of a page's script."""
     return HERE.parent / f"{page}.py"
 
 
@@ -79,6 +81,7 @@ def _redraw_on_reconnecting() -> None:
 
 
 def _offer_back(visit: state.Visit) -> None:
+    """Offer to undo the change of settings that loading a model made."""
     dismiss = partial(setattr, visit.config, "displaced", None)
     with show.row():
         show.note("Loading a model replaced your settings and rules with its own.")
@@ -104,6 +107,8 @@ def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
 
 
 def run_page(page: str) -> None:
+    """One run of a page: apply what the user changed, carry out pressed buttons, load any proposed
+    table, draw the page and write the address."""
     st.set_page_config("churnsift", layout="wide")
     st.html(STYLE)
     if not may_enter():

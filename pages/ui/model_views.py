@@ -40,8 +40,8 @@ LEADING = 0.5  # a pair this strong is the finding, and comes first
 
 
 def reselect(result: Result, is_settled: bool) -> Job[None] | None:
-    """Once the model's own search has ended, find in the background what its rules cost, and how
-    it does without a suspect. Give the job if the page must be drawn again when it ends."""
+    """Once the model's search has ended, find in the background what its rules cost, and how it
+    does without a suspected leak. Return the job if the page must be redrawn when it ends."""
     jobs = state.current().jobs
     if not (is_settled and (result.settings.has_rules or result.suspects)):
         jobs.clear("reselect")
@@ -51,6 +51,7 @@ def reselect(result: Result, is_settled: bool) -> Job[None] | None:
 
 
 def answer(result: Result, test: bool, running: bool = False) -> None:
+    """Draw the headline, the attributes, the proof and the cautions, as one element."""
     certificate, names = result.selection.certificate, state.current().names
     if not certificate.proven and running:
         certificate = certificate.model_copy(update={"ended": "running"})
@@ -70,8 +71,9 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
 
 
 def score_row(result: Result, test: bool) -> None:
-    rows, _, found = result.held_out(test)
-    key_figures = [] if result.selection.is_void else scores.key_figures(found, rows)
+    """Draw the model's key scores, on test rows or else on validation rows."""
+    rows, _, metrics = result.held_out(test)
+    key_figures = [] if result.selection.is_void else scores.key_figures(metrics, rows)
     row = [show.Figure(*figure) for figure in key_figures]
     if row and result.settings.by_margin:
         score = formatted(result.leaders_score)
@@ -82,6 +84,7 @@ def score_row(result: Result, test: bool) -> None:
 
 
 def keep_buttons(result: Result, study: Study, stale: bool) -> None:
+    """Draw the buttons that keep and pin the model. If it is listed, update its proof."""
     visit = state.current()
     assert visit.loaded
     models, upload = visit.models, visit.loaded.in_force
@@ -105,11 +108,12 @@ def keep_buttons(result: Result, study: Study, stale: bool) -> None:
 
 
 def is_revealed(result: Result) -> bool:
+    """Whether the user has revealed this model's test scores."""
     return state.current().choices.move("revealed", {}, Keywords())[0] == result.fit_identity
 
 
 def reveal_button(result: Result) -> bool:
-    """Tell whether this model's test scores are revealed."""
+    """Draw the button that reveals or hides test scores, and tell whether they are revealed."""
     revealed, reveal = (
         is_revealed(result),
         state.current().choices.move("revealed", {}, Keywords())[1],
@@ -121,6 +125,7 @@ def reveal_button(result: Result) -> bool:
 
 
 def attribute_effects(result: Result) -> None:
+    """Draw each attribute's effect beside the label's averages, and the effects of pairs."""
     table, colours = result.table, attribute_colours(result.table)
     names = state.current().names
     formula = named_formula(result.formula, names)
@@ -163,6 +168,7 @@ def attribute_effects(result: Result) -> None:
 
 
 def pair_effects(formula: Formula) -> None:
+    """Draw the effects of the main pairs, two in a row."""
     for k, pair in enumerate(formula.main_pairs):
         if k % 2 == 0:
             headings, charts = st.columns(2, gap="large"), st.columns(2, gap="large")
@@ -186,6 +192,7 @@ def errors(result: Result, test: bool) -> None:
 
 
 def can_i_trust_it(result: Result) -> None:
+    """Draw how stable the choice of attributes is, and what each is worth beside a substitute."""
     visit, attributes = state.current(), result.model.attributes
     if not attributes:
         show.note("This model uses no attribute, so there is no list to check.")
@@ -205,13 +212,13 @@ def can_i_trust_it(result: Result) -> None:
     with checks:
         checked = progress.outcome("trust", (result.fit_identity, settings), check, 0.3)
     if checked:
-        rows, found = checked
+        rows, frequencies = checked
         left, right = checks.columns(2, gap="large")
         with left:
             show.heading(
-                "How often each is chosen", f"on {found.resamples} random halves of the rows"
+                "How often each is chosen", f"on {frequencies.resamples} random halves of the rows"
             )
-            table = trust.stability_table(found, result.attributes)
+            table = trust.stability_table(frequencies, result.attributes)
             names, table["attribute"] = visit.names, table["attribute"].map(visit.names)
             chosen, colours = map(names, result.attributes), attribute_colours(result.table)
             show.chart(stability_figure(table, list(chosen), names.keyed(colours)), "stability")
@@ -226,6 +233,7 @@ def can_i_trust_it(result: Result) -> None:
 
 
 def _verify(result: Result) -> None:
+    """Offer to solve the model's SVM again with an independent solver, and show the outcome."""
     jobs, fit = state.current().jobs, result.model.fit
     start = partial(jobs.start, "verify", result.fit_identity, lambda _: result.verify())
     widgets.button("Verify this model", "verify", start, help=HELP["verify"])

@@ -27,8 +27,10 @@ def wait(job: Job[Any], seconds: float, enough: Callable[[], bool] = lambda: Fal
 
 
 def poll(name: str, draw: Callable[[], None]) -> None:
-    """Draw this again and again. Streamlit would keep `draw`, and the data that it holds, after
-    the visitor has left, so it gets only the name."""
+    """Call `draw` repeatedly, without the rest of the page.
+
+    Streamlit would keep `draw`, and its data, after the visitor has left, so it gets only the name.
+    """
     state.current().polls[name] = draw
     _draw_polled(name)
 
@@ -40,6 +42,7 @@ def _draw_polled(name: str) -> None:
 
 
 def rerun_when_done(job: Job[Any]) -> None:
+    """Draw the page again once the job has ended. This shows nothing meanwhile."""
     poll(f"{job.slot} done", lambda: st.rerun() if job.done else None)
 
 
@@ -84,7 +87,10 @@ def follow(
     changed: Callable[[], bool] = lambda: False,
     was_running: bool = False,
 ) -> bool:
-    """For a job that a view starts by being drawn. Tell whether it ran to its end."""
+    """Wait briefly for a job that a view starts by being drawn, and tell whether it ran to its end.
+
+    Until then this shows its progress, and after a stop or an error a button to start it again.
+    """
     done = wait(job, seconds) and not was_running
     watch(job, changed, not done)
     if done and (job.control.stopped or job.error):

@@ -1,4 +1,4 @@
-"""Between a visit, whose searches are alive, and a project, in which they stand still."""
+"""Converting between a visit, whose searches run, and a project, which has them as checkpoints."""
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.session.project import opening, saving
@@ -11,6 +11,7 @@ from churnsift.pages.ui.visit.state import Visit
 
 
 def project_of(visit: Visit) -> Project:
+    """A snapshot of a visit's work."""
     with visit.lock:
         for model in visit.models:
             model.catch_up()
@@ -28,7 +29,7 @@ def project_of(visit: Visit) -> Project:
 
 
 def visit_of(project: Project) -> Visit:
-    """Whatever was running runs on."""
+    """A new visit with a project's work. Searches and comparisons that were running resume."""
     visit = Visit(**project.copied())
     for text in project.notices:
         visit.bindings.tell(text, "warning")
@@ -57,6 +58,7 @@ def visit_of(project: Project) -> Visit:
 
 
 def copy_of(visit: Visit) -> Visit:
+    """A copy of a visit for a second tab."""
     twin = visit_of(project_of(visit))
     twin.navigation.addresses = visit.navigation.addresses
     twin.pending.refused = visit.pending.refused
@@ -65,10 +67,12 @@ def copy_of(visit: Visit) -> Visit:
 
 
 def to_file(visit: Visit) -> bytes:
+    """The content of the project file for a visit."""
     return saving.to_bytes(project_of(visit))
 
 
 def open_file(content: bytes, name: str) -> Visit:
+    """A new visit with the work in a project file. A bad file raises InputError."""
     visit = visit_of(opening.from_bytes(content, name))
     visit.origin = f"from {name}"
     visit.bindings.tell(f"Opened the project {name}.", "good")

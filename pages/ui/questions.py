@@ -18,7 +18,8 @@ _SPELT = {".": "A point marks decimals", ",": "A comma marks decimals"}
 
 
 def _literal(text: str) -> str:
-    """A button's label is Markdown, in which only a code span leaves a user's text as it is."""
+    """An answer as a button's label, which is Markdown: as it is if that is safe, or else in a code
+    span."""
     text = " ".join(text.split())[:80]
     if all(letter.isalnum() or letter in " ,'-()" for letter in text) and text[:1] != "-":
         return text
@@ -26,7 +27,8 @@ def _literal(text: str) -> str:
 
 
 def ask(question: Question, name: str, answer: Callable[[Option], None], start: str = "") -> None:
-    """`start` goes before its text. Answers beyond the likeliest few are in a list."""
+    """Draw a question after the text `start`, with buttons for its likeliest answers and a list of
+    the rest."""
     answers = list(question.answers.items())
     show.note(start + (question.notice.text if answers else on_page(question.notice)), "warning")
     with show.row():

@@ -1,4 +1,4 @@
-"""The core names the option that is a remedy. A page names its control."""
+"""Wording a notice for the dashboard, which names each remedy by its control."""
 
 from churnsift.core.base.notices import Notice, Option
 
@@ -49,6 +49,7 @@ CONTROLS = {
 
 
 def as_control(option: Option) -> str | None:
+    """The quoted label of the control that sets an option, or None if there is no control."""
     if (label := CONTROLS.get(option.name)) is None:
         return None
     value = ", ".join(option.value) if isinstance(option.value, tuple) else option.value
@@ -56,4 +57,5 @@ def as_control(option: Option) -> str | None:
 
 
 def on_page(message: str | Notice) -> str:
+    """A message's text, with its remedies named by their controls."""
     return message if isinstance(message, str) else message.worded(as_control)

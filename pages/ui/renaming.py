@@ -16,13 +16,13 @@ from churnsift.pages.ui.visit.state import Visit
 
 
 def _editor(visit: Visit, name: str, column: str | None, shown: dict[str, str]) -> None:
-    """Of columns or, given a `column`, of its values."""
+    """Draw the editor of the columns' display names or, given a `column`, of its values'."""
     real, heading = tuple(shown), "Column" if column is None else "Value"
 
     def edit(cells: widgets.Edits) -> None:
         for (row, _), text in cells.items():
-            own, value = (real[row], None) if column is None else (column, real[row])
-            visit.display_names = visit.display_names.naming(own, value, text or "")
+            renamed, value = (real[row], None) if column is None else (column, real[row])
+            visit.display_names = visit.display_names.naming(renamed, value, text or "")
 
     widgets.editor(
         name,
@@ -53,6 +53,8 @@ def _rename(visit: Visit, columns: Sequence[str], values_of: Callable[[str], lis
 
 
 def of_table(visit: Visit, table: Table) -> None:
+    """Draw the editors of display names for a table's columns and values."""
+
     def values_of(name: str) -> list[str]:
         counts = table.frame[name].value_counts()
         if table.frame[name].dtype.kind == "f":
@@ -68,6 +70,8 @@ def of_table(visit: Visit, table: Table) -> None:
 
 
 def of_model(visit: Visit, model: Classifier) -> None:
+    """Draw the editors of display names for a model's attributes and values."""
+
     def values_of(name: str) -> list[str]:
         if isinstance(term := model.formula.terms[model.attributes.index(name)], Levels):
             return sorted(level for level in term.levels if level not in term.rare)

@@ -34,6 +34,7 @@ def _address() -> str:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    """While the server runs, sweep out old work. At its start, open a browser unless headless."""
     MultiPartParser.spool_max_size = 0  # no limit: a larger upload would go to a temporary file
     ended = threading.Event()
     threading.Thread(target=visitors.patrol, args=(ended,), daemon=True).start()

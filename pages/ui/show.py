@@ -29,19 +29,23 @@ class Figure(NamedTuple):
 
 
 def headline_html(text: str) -> str:
+    """The HTML of a page's headline. Join such parts to draw them as one element."""
     return f'<h1 class="cs-headline">{escape(text)}</h1>'
 
 
 def note_html(text: str | Notice, tone: Tone = "info") -> str:
+    """The HTML of a note, coloured by its tone."""
     role = "alert" if tone in ("warning", "error") else "status"
     return f'<div class="cs-note cs-{tone}" role="{role}">{escape(on_page(text))}</div>'
 
 
 def lead_html(text: str) -> str:
+    """The HTML of the paragraph under a headline."""
     return f'<p class="cs-lead">{escape(text)}</p>'
 
 
 def chips_html(columns: Iterable[str], colours: Mapping[str, str], names: Names) -> str:
+    """The HTML of a row of attributes, each in its colour."""
     chips = (
         f'<span class="cs-chip" style="--c:{colours[name]}" title="{escape(name)}">'
         f"{escape(names(name))}</span>"
@@ -51,6 +55,7 @@ def chips_html(columns: Iterable[str], colours: Mapping[str, str], names: Names)
 
 
 def figures_html(numbers: Sequence[Figure]) -> str:
+    """The HTML of a row of key numbers."""
     cells = (
         f"<div><span>{escape(label)}</span><b>{escape(value)}</b><span>{escape(context)}</span></div>"
         for label, value, context in numbers
@@ -59,33 +64,38 @@ def figures_html(numbers: Sequence[Figure]) -> str:
 
 
 def headline(text: str) -> None:
+    """Draw the sentence that leads a page."""
     st.html(headline_html(text))
 
 
 def note(text: str | Notice, tone: Tone = "info") -> None:
+    """Draw a note, coloured by its tone."""
     st.html(note_html(text, tone))
 
 
 def figures(numbers: Sequence[Figure]) -> None:
+    """Draw a row of key numbers."""
     st.html(figures_html(numbers))
 
 
 def heading(text: str, detail: str = "") -> None:
+    """Draw a heading, with any detail in smaller type beside it."""
     st.html(f'<h2 class="cs-heading">{escape(text)} <span>{escape(detail)}</span></h2>')
 
 
 def aside(text: str) -> None:
-    """A caption that may hold a user's text."""
+    """Draw a caption that may hold a user's text."""
     st.html(f'<p class="cs-aside">{escape(text)}</p>')
 
 
 def lines(texts: Iterable[str | Notice]) -> None:
+    """Draw a list, with one item for each text."""
     items = "".join(f"<li>{escape(on_page(text))}</li>" for text in texts)
     st.html(f'<ul class="cs-lines">{items}</ul>')
 
 
 def small_table(frame: pd.DataFrame) -> None:
-    """Cells wrap and are all visible, unlike in `st.dataframe`."""
+    """Draw a table whose cells wrap and are all visible, unlike in `st.dataframe`."""
     st.html(table_html(frame))
 
 
@@ -95,6 +105,7 @@ def section(part: Section) -> None:
 
 
 def chart(figure: go.Figure, key: str) -> None:
+    """Draw a chart that takes no clicks. `widgets.chart` draws one that does."""
     st.plotly_chart(figure, key=key, config=CONFIG)
 
 

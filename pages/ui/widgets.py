@@ -25,26 +25,31 @@ Edits = dict[tuple[int, str], Any]  # by row and column
 
 
 def _problem(name: str) -> None:
+    """Show the error of the last action, if it was this widget's."""
     if text := state.current().bindings.problems.get(name):
         show.note(text, "error")
 
 
 @contextmanager
 def bound(name: str, value: Any, on_change: OnChange, **more: Any) -> Iterator[str]:
-    """Yield the widget's key. The container around it stays when the widget is replaced."""
+    """Yield the key for a widget that shows `value`. Its container stays when it is replaced."""
     with st.container(key=name, gap=None):
         yield state.current().bindings.bind(name, value, on_change, **more)
         _problem(name)
 
 
 def button(label: str, name: str, action: Action, disabled: bool = False, **look: Any) -> None:
+    """Draw a button. Its action is carried out once the page is drawn for the values that came with
+    the press, and must not call Streamlit."""
     bindings = state.current().bindings
     if not disabled:
         bindings.offer(name, action)
-    own = weakref.ref(bindings)  # Streamlit keeps `press` after the visitor's data is forgotten
+    reference = weakref.ref(
+        bindings
+    )  # Streamlit keeps `press` after the visitor's data is forgotten
 
     def press() -> None:
-        if live := own():
+        if live := reference():
             live.press(name)
 
     st.button(label, name, on_click=press, disabled=disabled, **look)
@@ -52,13 +57,14 @@ def button(label: str, name: str, action: Action, disabled: bool = False, **look
 
 
 def page_button(label: str, page: str, **look: Any) -> None:
+    """Draw a button that goes to another page."""
     button(label, f"go_{page}", partial(state.current().navigation.go_to, page), **look)
 
 
 def field(
     draw: Callable[..., object], label: str, name: str, value: Any, on_change: OnChange, **look: Any
 ) -> None:
-    """For any widget that takes `value`: a box for a number, text or date, or a tick."""
+    """Draw any widget that takes `value`: a box for a number, text or date, or a checkbox."""
     limits = look.get("min_value"), look.get("max_value")
     with bound(name, value, on_change, options=limits) as key:
         draw(label, value=value, key=key, **look)
@@ -98,10 +104,11 @@ def number(
     optional: bool = False,
     **look: Any,
 ) -> None:
-    """A whole number if the upper limit is one. A bad entry is named, and the old value returns.
+    """Draw a box for a number, which is whole if the upper limit is an `int`.
 
-    Streamlit's number box would go on showing a value beyond its limits, read 12,5 as 125, and
-    refuse to be emptied. So it gets no limits, and only counts, which gain from its + and −.
+    A bad entry is named, and the old value returns. Streamlit's number box would go on showing a
+    value beyond its limits, read 12,5 as 125, and refuse to be emptied. So it gets no limits, and
+    is used only for counts, which gain from its + and −.
     """
 
     def change(typed: object) -> None:
@@ -116,7 +123,8 @@ def number(
 def select(
     label: str, name: str, options: Mapping[Any, str], value: Any, on_change: OnChange, **look: Any
 ) -> None:
-    """`options` gives each one's text. A `value` of None that is not among them shows nothing."""
+    """Draw a drop-down list. `options` gives each one's text. A `value` of None that is not among
+    them shows nothing."""
     values = list(options)
     index = None if value is None and None not in options else values.index(value)
 
@@ -143,6 +151,7 @@ def multiselect(
     on_change: OnChange,
     **look: Any,
 ) -> None:
+    """Draw a list of which several can be chosen. `values` need not be among the options."""
     with bound(name, tuple(values), on_change, options=options, read=tuple) as key:
         st.multiselect(label, list(dict.fromkeys([*options, *values])), values, key=key, **look)
 
@@ -155,18 +164,22 @@ def column_picker(*arguments: Any, **look: Any) -> None:
 def segments(
     label: str, name: str, options: Mapping[Any, str], value: Any, on_change: OnChange, **look: Any
 ) -> None:
+    """Draw a row of buttons of which exactly one is chosen. `options` gives each one's text."""
     with bound(name, value, on_change) as key:
         look |= {"format_func": options.__getitem__, "required": True, "width": "stretch"}
         st.segmented_control(label, list(options), default=value, key=key, **look)
 
 
 def _slider(name: str, value: float, on_change: OnChange, options: Any, draw: Draw) -> None:
-    """Answers replace sliders while hands are on them. `style.css` shows only the first drawn."""
+    """Draw a slider with those that it replaced, since the user may still be dragging one.
+    `style.css` shows only the first."""
     with bound(name, value, on_change, options=options):
         state.current().bindings.draw_with_predecessors(name, draw)
 
 
 def slider(label: str, name: str, value: float, on_change: OnChange, **look: Any) -> None:
+    """Draw a slider between `min_value` and `max_value`."""
+
     def draw(key: str, at: float) -> None:
         st.slider(label, value=at, key=key, **look)
 
@@ -182,8 +195,8 @@ def steps(
     unset: str | None = None,
     **look: Any,
 ) -> None:
-    """A slider over the values of `grid`, each with its text. It stands `at` a value and a text,
-    which need not be on the grid. A step whose text is `unset` reports None."""
+    """Draw a slider over the values of `grid`, each with its text. It stands `at` a value and a
+    text, which need not be on the grid. A step whose text is `unset` reports None."""
     value, text = at
     # Streamlit tells steps apart by their text, so this one replaces any that reads the same.
     texts = {step: shown for step, shown in grid.items() if shown != text} | {value: text}
@@ -205,7 +218,7 @@ def steps(
 def uploader(
     label: str, name: str, take: Callable[[str, bytes], object], many: bool = False, **look: Any
 ) -> None:
-    """The box empties itself, since `take` keeps the file's name and content."""
+    """Draw a box for files. It empties itself, since `take` keeps each file's name and content."""
 
     def change(given: object) -> None:
         refusals = []
@@ -230,8 +243,10 @@ def _edited_cells(edits: Any) -> Edits:
 def editor(
     name: str, frame: pd.DataFrame, on_edit: Callable[[Edits], object], rows: Hashable, **look: Any
 ) -> None:
-    """`rows` says what the rows are. The browser lays all its edits over `frame`, so it keeps its
-    place for as long as they are true of `frame`."""
+    """Draw an editable table. `rows` identifies its rows, and `on_edit` gets the changed cells.
+
+    The browser lays all its edits over `frame`, so the widget stays while `frame` agrees with them.
+    """
     live = state.current().bindings.peek(name)
     edited = live.value if live and live.options == rows else {}
     holds = all(frame.at[cell] == value for cell, value in edited.items())
@@ -251,7 +266,7 @@ def _clicked(chart: Any) -> Any:
 
 
 def chart(figure: go.Figure, name: str, on_click: OnChange) -> None:
-    """`on_click` gets the `customdata` of the clicked point."""
+    """Draw a chart that takes clicks. `on_click` gets the `customdata` of the clicked point."""
 
     def change(data: Any) -> None:
         if data is not None:
@@ -263,7 +278,7 @@ def chart(figure: go.Figure, name: str, on_click: OnChange) -> None:
 
 
 def fold(label: str, name: str, draw: Callable[[], None]) -> None:
-    """An expander whose content is drawn only while it is open, which keeps sliders quick."""
+    """Draw an expander whose content is drawn only while it is open, which keeps sliders quick."""
     visit = state.current()
     with bound(*visit.choices.preference(name, False)) as key:
         expander = st.expander(label, visit.bindings.first_value(name), key=key, on_change="rerun")
@@ -273,7 +288,7 @@ def fold(label: str, name: str, draw: Callable[[], None]) -> None:
 
 
 def tabs(views: Mapping[str, Callable[[], None]], name: str) -> None:
-    """Only the open tab is computed and drawn."""
+    """Draw a row of tabs. Only the open one is computed and drawn."""
     visit, titles = state.current(), list(views)
     with bound(*visit.choices.preference(name, titles[0], titles)) as key:
         first, chosen = visit.bindings.first_value(name), visit.choices.preferences[name]

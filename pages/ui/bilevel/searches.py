@@ -17,6 +17,8 @@ LP_SVM_JOBS = ("proof", "neighbours", "tuning", "trust", "by_c1", "concave", "re
 
 @dataclass
 class Searches:
+    """The recent bilevel studies of a table, and the study, count and price that are on view."""
+
     studies: RecentStudies
     shown: Study | None = None
     picked: int | None = None  # a count of the study shown, in place of its winner
@@ -30,12 +32,15 @@ class Searches:
         return study is not None
 
     def asked_of(self, study: Study) -> Settings:
+        """A study's settings, with the price that is on view."""
         return study.settings.replace(price=self.price)
 
     def standings(self, study: Study) -> Standings:
+        """A study's best sets so far, ranked at the price that is on view."""
         return study.standings(self.asked_of(study))
 
     def pick(self, count: int | None) -> None:
+        """Show the best set of this count. None, or a count without a set, shows the winner."""
         now = self.standings(self.shown) if self.shown else None
         is_other = now and count in now.board.by_count and count != len(now.winner)
         self.picked = count if is_other else None
@@ -50,4 +55,5 @@ class Searches:
 
 
 def searches_of(visit: Visit, table: Table) -> Searches:
+    """The visit's bilevel searches, which last as long as its table."""
     return visit.cache.remember("searches", None, lambda: Searches(RecentStudies(table)))

@@ -47,6 +47,7 @@ def _duration(seconds: float) -> str:
 
 
 def _set_count(count: int) -> str:
+    """A number of sets, as a power of ten if it is huge."""
     return f"{count:,}" if count < 10**12 else f"over 10^{int((count.bit_length() - 1) * 0.30103)}"
 
 
@@ -72,6 +73,7 @@ def _standings(
     shown: int | None = None,
     pick: Callable[[int], None] | None = None,
 ) -> None:
+    """Draw the best set of each count, and the runners-up. With `pick`, a click picks a count."""
     names = state.current().names
     figure, is_priced = count_figure(now, shown, names), bool(now.problem.settings.price)
     left, right = st.columns(2, gap="large")
@@ -99,6 +101,7 @@ def _standings(
 
 
 def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None:
+    """Draw a running search. The page polls this, and is drawn again when the search ends."""
     if job.done:
         st.rerun()
     show.headline("Searching for the best set of attributes…")
@@ -116,6 +119,7 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
 
 
 def picked_note(searches: Searches, study: Study, result: Result, test: bool) -> None:
+    """Say that the model on view is not the winner, or else why test scores are hidden."""
     if searches.picked is None:
         if not test:
             show.note(
@@ -123,17 +127,18 @@ def picked_note(searches: Searches, study: Study, result: Result, test: bool) ->
                 "while you tune the price."
             )
         return
-    now, own = searches.standings(study), result.leaders_score
+    now, picked_score = searches.standings(study), result.leaders_score
     score = partial(formatted, measure=study.settings.metric)
     with show.row():
         show.note(
-            f"You picked this count, whose {now.aim} is {score(own)}. The winner has "
+            f"You picked this count, whose {now.aim} is {score(picked_score)}. The winner has "
             f"{counted(len(now.winner), 'attribute')} and {score(now.best_score)}."
         )
         widgets.button("Back to the winner", "to_winner", partial(searches.pick, None))
 
 
 def overview(searches: Searches, study: Study, result: Result, test: bool) -> None:
+    """Draw the Standings tab of a search that has ended."""
     fewest = (now := searches.standings(study)).fewest_as_good
     with show.row():
         if 0 < fewest < len(result.attributes) and not searches.price:
@@ -153,7 +158,7 @@ def overview(searches: Searches, study: Study, result: Result, test: bool) -> No
 
 
 def recommended(visit: Visit, table: Table) -> Settings:
-    """The default within the user's rules."""
+    """The bilevel selector's default settings within the user's rules, unless those conflict."""
     question = as_published(visit.settings, LEADER_TUNING)
     if find_conflict(table, question):
         question = Settings()
@@ -163,10 +168,10 @@ def recommended(visit: Visit, table: Table) -> Settings:
 
 
 def default_row(visit: Visit, table: Table) -> None:
-    """Which formulation is set, in a line, and the buttons for the default and the paper's own."""
-    own, default = tuning_of(visit.config.bilevel, PAGE), recommended(visit, table)
-    is_default = own == (wanted := tuning_of(default, PAGE))
-    is_published = own == tuning_of(as_published(visit.settings, LEADER_TUNING), PAGE)
+    """Say which formulation is set, beside the buttons for the default and the paper's."""
+    tuning, default = tuning_of(visit.config.bilevel, PAGE), recommended(visit, table)
+    is_default = tuning == (wanted := tuning_of(default, PAGE))
+    is_published = tuning == tuning_of(as_published(visit.settings, LEADER_TUNING), PAGE)
 
     def go_back() -> None:
         visit.config.tunings.pop(PAGE, None)
@@ -175,7 +180,7 @@ def default_row(visit: Visit, table: Table) -> None:
 
     text = "This is the paper's formulation." if is_published else "This is your own tuning."
     if is_default or PAGE not in visit.config.tunings:
-        cap = own["max_attributes"]
+        cap = tuning["max_attributes"]
         aim, folds = MEASURES[default.metric], counted(default.folds, "fold")
         text = f"The default: curves, judged by {aim} over {folds}."
         if cap:
@@ -184,6 +189,7 @@ def default_row(visit: Visit, table: Table) -> None:
 
 
 def beside_lp_svm(visit: Visit, study: Study, result: Result) -> None:
+    """Draw both selectors' validation and test scores by count."""
     key = study, study.standings().board
     job = visit.jobs.ensure("selectors", key, partial(both_selectors, study))
     if not progress.follow(job, 1.0):
@@ -205,6 +211,7 @@ def beside_lp_svm(visit: Visit, study: Study, result: Result) -> None:
 
 
 def independent_check(visit: Visit, result: Result, stale: bool) -> None:
+    """Draw the tab that checks the search against the paper's mixed-integer model."""
     if reason := result.table.target_type.lacks.get("kkt"):
         show.note(f"{reason} “Verify this model”, under “Can I trust it?”, checks the fit.")
         return

@@ -33,7 +33,10 @@ CONTROL = (
 def _cut_off(
     visit: Visit, named: NamedModel, plan: CampaignPlan
 ) -> tuple[int, Callable[[int], None]]:
-    """Each model has its own, which lasts until the customers or the prices change."""
+    """The number of customers to call, and its setter.
+
+    Each model has its own, which lasts until the customers or the prices change.
+    """
     file, customers = visit.campaign.file, len(plan.everyone.newest.frame)
     subject = {"base_rate": named.base_rate, "file": file and file.name, "customers": customers}
     subject |= {
@@ -53,7 +56,7 @@ def current_plan(visit: Visit, named: NamedModel, scored: RiskScores) -> tuple[C
 def context(
     visit: Visit, scored: RiskScores, file: str, plan: CampaignPlan | None, count: int
 ) -> str:
-    """Which customers these are, and how far the headline can be trusted."""
+    """Sentences on which customers these are, and how far the headline can be trusted."""
     sentences = [campaign.whose(scored, file)]
     if plan and plan.basis == "back-test":
         sentences.insert(0, campaign.evidence(plan, count))
@@ -69,6 +72,7 @@ def context(
 
 
 def nobody() -> None:
+    """Draw the placeholder of a tab that needs scored customers."""
     st.caption("This needs customers that the model has scored.")
 
 
@@ -126,7 +130,10 @@ def _table(listing: pd.DataFrame, plan: CampaignPlan) -> None:
 
 
 def carry_box(visit: Visit, rows: Predictions, example: str) -> list[str]:
-    """The columns to carry. Those that this file lacks wait for one that has them."""
+    """Draw the choice of columns to copy into the list, and return those chosen.
+
+    Chosen columns that this file lacks wait for a file that has them.
+    """
     given, columns = visit.campaign, rows.columns
     carried = [name for name in given.carry if name in columns]
 
@@ -140,7 +147,7 @@ def carry_box(visit: Visit, rows: Predictions, example: str) -> list[str]:
 
 
 def _options(visit: Visit, plan: CampaignPlan) -> list[str]:
-    """The control group's boxes, beside the columns to carry, which are returned."""
+    """Draw the control group's boxes beside the columns to carry, and return those columns."""
     given = visit.campaign
 
     def set_share(percentage: float) -> None:
@@ -191,6 +198,7 @@ def _buttons(
 
 
 def whom_to_call(visit: Visit, named: NamedModel, plan: CampaignPlan, count: int) -> None:
+    """Draw the profit curve, the cut-off's slider, the downloads and the call list."""
     scored, most, move = plan.everyone, plan.most, _cut_off(visit, named, plan)[1]
     if not len(plan.order):
         st.caption("There is nobody to list.")

@@ -29,6 +29,7 @@ _FIRST_DAY, _LAST_DAY = pd.Timestamp("1900-01-01"), pd.Timestamp("2200-01-01")
 def _control(
     term: Effect, spread: Distribution, value: Any, key: str, change: widgets.OnChange, names: Names
 ) -> None:
+    """Draw the widget that changes one attribute's value, as suits its kind."""
     value = None if pd.isna(value) else value
     label = show.code_span(names(term.name)) + (term.unit and f",{term.unit}")
     if isinstance(term, Levels):
@@ -52,6 +53,7 @@ def _control(
 
 
 def one_customer(visit: Visit, scored: RiskScores) -> None:
+    """Draw one customer's score by attribute, with controls to try other values."""
     model, listed, scored = scored.model, scored.remaining, scored.today
     st.html(_PLAIN_LABELS)
     left, right = st.container(key="what_if").columns([1, 2], gap="large")

@@ -24,6 +24,7 @@ from churnsift.pages.ui.visit.state import Visit
 
 
 def _query(visit: Visit, model: Model) -> None:
+    """Draw the SQL that scores as the model does, with its options."""
     show.heading("For the database team", "the same scores, from one query")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name, is_raw, change = visit.choices.preference("sql_from_records", False)
@@ -55,7 +56,7 @@ def _query(visit: Visit, model: Model) -> None:
 
 
 def _columns(visit: Visit, model: SavedModel) -> DeltaGenerator:
-    """Fill all but the first, which is the manager's."""
+    """Draw the downloads of the model and the project. Return the column left for the report."""
     left, middle, right = st.columns([1.3, 1, 1], gap="large")
     with middle:
         show.heading("For next month", "scores a new file here or on the command line")
@@ -73,6 +74,7 @@ def hand_over(
     plan: CampaignPlan | None,
     count: int,
 ) -> None:
+    """Draw the Hand over tab for a model of churn."""
     # Example prices must not reach a manager as if they were findings.
     priced = None if visit.campaign.has_example_prices else plan
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
@@ -80,8 +82,8 @@ def hand_over(
     by = [segments.chosen(visit, name) for name in ("risk_by", "review_by")]
 
     def findings() -> Findings:
-        own = scored if scored and scored.is_own else score(Control())
-        return Findings(model, kept.result, own, scored, kept.file_name, priced, count, *by)
+        training = scored if scored and scored.is_own else score(Control())
+        return Findings(model, kept.result, training, scored, kept.file_name, priced, count, *by)
 
     def slides() -> bytes:
         from churnsift.core.report.export.slides import to_slides
@@ -100,6 +102,7 @@ def hand_over(
 
 
 def hand_over_regressor(visit: Visit, kept: KeptRegressor) -> None:
+    """Draw the Hand over tab for a model of a number."""
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
     with _columns(visit, model):
         show.heading("For the manager", "it opens offline, and holds no customer rows")

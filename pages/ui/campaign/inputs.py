@@ -30,6 +30,8 @@ Kind = TypeVar("Kind", SavedClassifier, Regressor)
 
 @dataclass(frozen=True, eq=False)
 class KeptModel(Generic[Kind]):
+    """The kept model, ready for use, with the customers that it is to score."""
+
     named: NamedModel
     model: Kind  # at its base rate
     customers: Customers
@@ -37,7 +39,7 @@ class KeptModel(Generic[Kind]):
 
     @property
     def result(self) -> Result | None:
-        """None for a model from a file."""
+        """The selection that the model came from. A model from a model file has none."""
         return self.named.result
 
     @property
@@ -47,6 +49,7 @@ class KeptModel(Generic[Kind]):
 
     @property
     def colours(self) -> dict[str, str]:
+        """The colour of each attribute."""
         return model_colours(self.model, self.result)
 
 
@@ -55,12 +58,14 @@ KeptRegressor = KeptModel[Regressor]
 
 
 def _quickly(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
+    """The slot's job for this key. If it has to be started, wait briefly for it to end."""
     if (job := visit.jobs.get(slot, key)) is None:
         progress.wait(job := visit.jobs.start(slot, key, work), QUICK_SECONDS)
     return job
 
 
 def _take_refit(visit: Visit, job: Job[Result]) -> None:
+    """Keep the model of a refit that has ended, or say why there is none."""
     tell, result = visit.bindings.tell, job.value
     if job.control.stopped:
         tell("The refit was stopped, so the model stays as it was.")
@@ -75,6 +80,7 @@ def _take_refit(visit: Visit, job: Job[Result]) -> None:
 
 
 def _final(visit: Visit, named: NamedModel, slot: str) -> SavedModel | Job[Any]:
+    """A model's final fit, or the job that is making it."""
     if named.final is None:
         job = _quickly(visit, slot, (named.result, named.refit_all), named.snapshot().fit_final)
         if job.value is None:
@@ -107,6 +113,7 @@ def kept_model(visit: Visit) -> KeptModel[Any] | Job[Any] | None:
 
 
 def load_model(visit: Visit, name: str, content: bytes) -> None:
+    """Keep the model in a model file, and take over its settings and display names."""
     model, before = load(content), visit.models.kept
     visit.models.keep(named := visit.models.add_final(model, PurePath(name).stem))
     if visit.table is None or visit.table.target_type is model.target_type:
@@ -123,7 +130,7 @@ def load_model(visit: Visit, name: str, content: bytes) -> None:
 
 
 def refit(visit: Visit, kept: KeptModel[Any], upload: Upload) -> None:
-    """Read this table as the model's was read, and select again with the model's settings."""
+    """Load this table as the model's was read, and start to select again with its settings."""
     try:
         visit.load(read_like(kept.model, upload, upload is visit.campaign.file), afresh=True)
     except InputError as error:  # its remedies are the Data page's, which shows another table
@@ -138,7 +145,7 @@ def refit(visit: Visit, kept: KeptModel[Any], upload: Upload) -> None:
 
 
 def scoring(visit: Visit, kept: KeptClassifier) -> Job[RiskScores | Question] | None:
-    """None if there are no customers to score."""
+    """The job that scores the customers for churn, or None if there are none to score."""
     if kept.upload is None and kept.result is None:
         return None
     asked = kept.model, kept.upload, visit.campaign.value_source(visit.models)
@@ -148,6 +155,7 @@ def scoring(visit: Visit, kept: KeptClassifier) -> Job[RiskScores | Question] | 
 
 
 def predicting(visit: Visit, kept: KeptRegressor) -> Job[NumberPredictions | Question] | None:
+    """The job that predicts a number for the customers, or None if there are none."""
     if (upload := kept.upload or kept.named.upload) is None:
         return None
     reading = kept.customers.reading(upload)
@@ -161,7 +169,10 @@ def predicting(visit: Visit, kept: KeptRegressor) -> Job[NumberPredictions | Que
 
 
 def checking(visit: Visit, scored: RiskScores) -> Job[Check | InputError] | None:
-    """None for the model's own table. The error says why a file cannot check the model."""
+    """The job that checks the model against a file's outcomes. Its training file gets none.
+
+    The job's value is an error if the file cannot check the model.
+    """
 
     def work(control: Control) -> Check | InputError:
         control.report("Checking the model")

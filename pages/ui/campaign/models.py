@@ -1,4 +1,4 @@
-"""The kept model: who leaves, and its own scores and charts."""
+"""The Campaign page's tab about the kept model: who leaves, its scores and its effects."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -21,28 +21,30 @@ from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
 
-def _groups(visit: Visit, chosen: KeptClassifier) -> None:
-    if chosen.model.counts is None:
+def _groups(visit: Visit, kept: KeptClassifier) -> None:
+    if kept.model.counts is None:
         st.caption("This model holds no counts of who leaves. Refit it to get them.")
         return
-    section = sections.who_leaves(chosen.model, visit.names, chosen.colours)
+    section = sections.who_leaves(kept.model, visit.names, kept.colours)
     show.heading(section.heading)
     show.section(section)
 
 
 def quality(
-    visit: Visit, chosen: KeptClassifier, new: RiskScores | None, checking: Job[Any] | None
+    visit: Visit, kept: KeptClassifier, new: RiskScores | None, checking: Job[Any] | None
 ) -> None:
-    """`new` holds the customers of another file, if one is open."""
-    model, calibration, names = chosen.model, chosen.model.calibration, visit.names
+    """Draw the tab for a model of churn. `new` has the customers of another file, if one is
+    open."""
+    model, calibration, names = kept.model, kept.model.calibration, visit.names
     with st.container():
-        _groups(visit, chosen)
+        _groups(visit, kept)
     widgets.fold(
         "Rename attributes and values", "renaming_open", partial(renaming.of_model, visit, model)
     )
     parts = final_model.evidence_of(model)
-    if checking and isinstance(checking.value, Check) and (found := checking.value.scored.realised):
-        parts = {final_model.TEST: model.test, "This file": found}
+    check = checking and checking.value
+    if isinstance(check, Check) and check.scored.realised:
+        parts = {final_model.TEST: model.test, "This file": check.scored.realised}
     figures = {
         "Gains": gains_figure(parts, calibration.base_rate),
         "Lift": lift_figure(parts, calibration.base_rate),

@@ -31,6 +31,7 @@ def _measures(model: NamedModel) -> Sequence[Measure]:
 
 
 def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) -> dict[str, str]:
+    """A model's column of the table, by row title. `names` has all the models' attributes."""
     c1: float | None
     if result := model.result:
         table, c1 = result.table.name, result.problem.svm.c1
@@ -62,33 +63,34 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
 
 
 def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[str, str]]:
-    """Each model of churn's profit on held-out customers, once that is worked out."""
+    """Each churn model's rows about its profit on held-out customers, once that is computed."""
     models = [model for model in models if model.target_type.offers("campaign")]
     snapshots, given = [model.snapshot() for model in models], visit.campaign
     customers, values = Customers(given.file, visit.loaded), given.value_source(visit.models)
     asked = [(m.key, m.base_rate, m.refit_all, customers.file_for(m)) for m in models]
 
     def work(control: Control) -> dict[NamedModel, Evaluated | None]:
-        found: dict[NamedModel, Evaluated | None] = dict.fromkeys(models)
+        by_model: dict[NamedModel, Evaluated | None] = dict.fromkeys(models)
         for done, model in enumerate(models):
             control.report(f"Working out the profit of {model.name}", done / len(models))
             with suppress(InputError):
                 quiet = control.within(math.inf, quiet=True)
-                found[model] = customers.evaluate(snapshots[done], values, quiet)
-        return found
+                by_model[model] = customers.evaluate(snapshots[done], values, quiet)
+        return by_model
 
     job = visit.jobs.ensure("pinned", (*asked, values), work)
     if not progress.follow(job, inputs.QUICK_SECONDS) or job.value is None:
         return {}
-    found = job.value
+    by_model = job.value
     return visit.cache.remember(
         "pinned profits",
         (job, given.economics, given.control_group),
-        lambda: {model: _profit(given, evaluated) for model, evaluated in found.items()},
+        lambda: {model: _profit(given, evaluated) for model, evaluated in by_model.items()},
     )
 
 
 def _profit(given: CampaignInputs, evaluated: Evaluated | None) -> dict[str, str]:
+    """The table's rows about one model's profit, at its planned cut-off."""
     title = campaign.profit_title("back-test", given.economics)
     with suppress(InputError):
         if evaluated:
@@ -108,6 +110,7 @@ def _profit(given: CampaignInputs, evaluated: Evaluated | None) -> dict[str, str
 
 
 def _card(visit: Visit, model: NamedModel) -> None:
+    """Draw a model's name box, and its buttons to keep and to remove it."""
     models, is_kept, key = visit.models, model is visit.models.kept, model.key
     look = {"max_chars": LONGEST_NAME, "label_visibility": "collapsed"}
     rename = partial(models.rename, model)
@@ -122,6 +125,7 @@ def _card(visit: Visit, model: NamedModel) -> None:
 
 
 def pinned(visit: Visit) -> None:
+    """Draw the tab that compares all the user's models."""
     models = list(visit.models)
     st.caption("Type over a name to change it. The kept model is the one in use.")
     for start in range(0, len(models), IN_A_ROW):
@@ -129,18 +133,18 @@ def pinned(visit: Visit) -> None:
             with place:
                 _card(visit, model)
     names = {name: visit.names(name) for model in models for name in model.attributes}
-    measures = list(dict.fromkeys(own for model in models for own in _measures(model)))
+    measures = list(dict.fromkeys(measure for model in models for measure in _measures(model)))
     with st.container():
         profits = _profits(visit, models)
     facts = [profits.get(model, {}) | _facts(model, names, measures) for model in models]
-    rows = dict.fromkeys(name for own in sorted(facts, key=len, reverse=True) for name in own)
+    rows = dict.fromkeys(name for column in sorted(facts, key=len, reverse=True) for name in column)
     table = pd.DataFrame(facts, columns=list(rows)).T.reset_index()
     table.columns = [
         "",
         *(f"{m.name} (kept)" if m is visit.models.kept else m.name for m in models),
     ]
     with st.container():
-        if len({own[AMONG] for own in profits.values() if AMONG in own}) > 1:
+        if len({profit[AMONG] for profit in profits.values() if AMONG in profit}) > 1:
             show.note(
                 "These profits are of different customers, so they cannot be compared.", "warning"
             )

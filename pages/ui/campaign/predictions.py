@@ -56,7 +56,7 @@ def _predictions(visit: Visit, kept: KeptRegressor, predicted: NumberPredictions
     filled = shown.loc[:, (shown != "").any()]
     st.dataframe(filled, hide_index=True, column_config={**columns, "flags": "Flags"})
     if kept.upload is None:
-        st.caption("The model has learnt most of these rows. Its test rows say how far it misses.")
+        st.caption("The model was fitted on most of these rows. Test rows say how far it misses.")
     else:
         show.lines(predicted.notices)
 
@@ -78,6 +78,7 @@ def _quality(visit: Visit, kept: KeptRegressor) -> None:
 
 
 def page(visit: Visit, kept: KeptRegressor) -> None:
+    """Draw the headline and the tabs for a model of a number."""
     model, upload, job = kept.model, kept.upload, inputs.predicting(visit, kept)
     running = job is not None and not job.done
     predicted = job.value if job and not isinstance(job.value, Question) else None
@@ -85,7 +86,7 @@ def page(visit: Visit, kept: KeptRegressor) -> None:
         st.html(
             show.headline_html(report.headline(model, visit.names))
             + show.chips_html(model.attributes, kept.colours, visit.names)
-            + show.figures_html([show.Figure(*own) for own in report.key_figures(model)])
+            + show.figures_html([show.Figure(*figure) for figure in report.key_figures(model)])
         )
         for text in (*model.cautions, *(predicted.warnings if predicted and upload else ())):
             show.note(text, "warning")

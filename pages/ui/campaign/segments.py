@@ -30,25 +30,27 @@ TONES: dict[str, show.Tone] = {"holds": "good", "drifted": "warning", "worse": "
 
 
 def _column(visit: Visit, scored: RiskScores, label: str, name: str, first: str) -> str:
-    """The report follows the choice too."""
+    """Draw the choice of a column to segment by, and return it. The report follows it too."""
     offered, (_, chosen, change) = candidates(scored), visit.choices.preference(name, "")
     column = chosen if chosen in offered else first
-    options = {own: visit.names(own) for own in dict.fromkeys([*offered, column])}
+    options = {option: visit.names(option) for option in dict.fromkeys([*offered, column])}
     widgets.select(label, name, options, column, change, width=340)
     return column
 
 
 def chosen(visit: Visit, name: str) -> tuple[str, ...]:
+    """The column that the user chose in the box of this name, as a tuple of one or none."""
     return (column,) if (column := visit.choices.preference(name, "")[1]) else ()
 
 
 def losses(visit: Visit, plan: CampaignPlan) -> None:
-    found = Losses(plan.everyone, plan.economics, visit.names)
-    if not found.is_sound:
+    """Draw the revenue that is at risk, or was lost, by segment."""
+    at_risk = Losses(plan.everyone, plan.economics, visit.names)
+    if not at_risk.is_sound:
         return
-    rows = found.rows
-    show.heading(found.heading)
-    label = "At risk by" if found.is_forecast else "Lost by"
+    rows = at_risk.rows
+    show.heading(at_risk.heading)
+    label = "At risk by" if at_risk.is_forecast else "Lost by"
     column = _column(visit, rows, label, "risk_by", main_column(rows)[0])
     with st.container():
         segmented = progress.outcome(
@@ -56,14 +58,14 @@ def losses(visit: Visit, plan: CampaignPlan) -> None:
         )
     if segmented:
         formula = "Revenue at risk is each customer's risk times their value, added up."
-        show.section(sections.losses(found, [segmented], formula if found.is_forecast else ""))
+        show.section(sections.losses(at_risk, [segmented], formula if at_risk.is_forecast else ""))
 
 
 def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
-    """For the top of the page."""
-    if isinstance(found := job.value, Check):
-        said = check_words.in_brief(found, file, visit.names)
-        show.note(f"{said} See Review.", TONES[found.verdict])
+    """Say in brief whether the model holds on a later file, for the top of the page."""
+    if isinstance(check := job.value, Check):
+        summary = check_words.in_brief(check, file, visit.names)
+        show.note(f"{summary} See Review.", TONES[check.verdict])
 
 
 def _review(visit: Visit, scored: RiskScores, file: str, first: str | None) -> None:
@@ -83,18 +85,18 @@ def _review(visit: Visit, scored: RiskScores, file: str, first: str | None) -> N
 def review_tab(
     visit: Visit, scored: RiskScores, job: Job[Check | InputError] | None, file: str
 ) -> None:
-    """`job` checks a file that is not the model's own."""
+    """Draw the review by segment. `job` checks a later file, and is None for the training file."""
     if job is None:
         _review(
             visit, visit.cache.remember("labelled", scored, lambda: labelled(scored)), file, None
         )
         st.caption("To check whether the model still holds, score a later file that has outcomes.")
-    elif isinstance(found := job.value, Check):
-        show.heading(check_words.headline(found, file))
-        show.lines(check_words.notices(found, visit.names))
-        changed = (matching(name, scored.columns) for name, _ in found.changed if name)
-        _review(visit, found.scored, file, next(changed, [None])[0])
-    elif isinstance(found, InputError):
-        show.note(f"{file} cannot check the model. {found.notice.text}")
+    elif isinstance(check := job.value, Check):
+        show.heading(check_words.headline(check, file))
+        show.lines(check_words.notices(check, visit.names))
+        changed = (matching(name, scored.columns) for name, _ in check.changed if name)
+        _review(visit, check.scored, file, next(changed, [None])[0])
+    elif isinstance(check, InputError):
+        show.note(f"{file} cannot check the model. {check.notice.text}")
     else:
         progress.follow(job)

@@ -34,8 +34,8 @@ HELP = {
     "capacity": "The most customers that can be contacted.",
     "base_rate": "Fill this in only if churners were over- or under-sampled in the table. It "
     "corrects the risks of every model of that table, and leaves the ranking alone.",
-    "refit_all": "The test rows are the newest whose outcome is known, and the model has not "
-    "learnt them. This refits it on every row. The test score stays that of the fit before.",
+    "refit_all": "The test rows are the newest whose outcome is known, and the model was not "
+    "fitted on them. This refits it on every row. The test score stays that of the fit before.",
     "model": "The selector pages' controls also move to this model's settings.",
     "refit": "Load these customers as your table, and choose attributes and fit again with this "
     "model's settings. They need the model's own label column. This model stays pinned, and "
@@ -61,6 +61,7 @@ def draw(visit: Visit, kept: KeptModel[Any]) -> None:
 
 
 def model_uploader(visit: Visit) -> None:
+    """Draw the box that loads a model file."""
     take = partial(inputs.load_model, visit)
     widgets.uploader("Load a saved model", "model_file", take, help=HELP["model"])
 
@@ -74,6 +75,7 @@ def _model_box(visit: Visit) -> None:
 
 
 def _newest_rows(kept: KeptModel[Any]) -> None:
+    """Offer the refit on every row, for a model whose table was split by date."""
     with st.container():
         if kept.result and kept.result.table.split.dates is not None:
             named, label = kept.named, "Learn the newest dates too"
@@ -84,7 +86,7 @@ def _newest_rows(kept: KeptModel[Any]) -> None:
 
 
 def _as_file(given: CampaignInputs, upload: Upload) -> Upload:
-    """The file to score. The loaded table becomes one without what was said of its own model."""
+    """The file to score. If that is the loaded table, it keeps only its reading options."""
     reading = TableOptions.checked(**upload.changed_options(ReadingOptions))
     return given.file or replace(upload, options=reading)
 
@@ -123,7 +125,7 @@ def scoring_status(visit: Visit, kept: KeptModel[Any], job: Job[Any], running: b
 
 
 def _examples(given: CampaignInputs) -> None:
-    """Typing a price makes it the user's own, but an example may be right as it stands."""
+    """Name the prices that are still examples, with a button that accepts them as they are."""
 
     def confirm() -> None:
         now = given.economics
@@ -150,15 +152,17 @@ def _economics(visit: Visit, kept: KeptClassifier) -> None:
         )
 
     # By a name that no column has.
-    valuers = {
+    value_models = {
         f"\N{WORD JOINER}{model.key}": model
         for model in visit.models
         if model.target_type.offers("customer value")
     }
-    chosen = next((key for key, own in valuers.items() if own.key == given.value_model), None)
+    chosen = next(
+        (key for key, model in value_models.items() if model.key == given.value_model), None
+    )
 
     def choose(name: str) -> None:
-        if model := valuers.get(name):
+        if model := value_models.get(name):
             given.take_value_from(predicted(model.target), model.key)
         else:
             given.take_value_from(name or None)
@@ -169,7 +173,7 @@ def _economics(visit: Visit, kept: KeptClassifier) -> None:
     if now.value_column and not chosen:
         names.append(now.value_column)
     options = {"": "One figure for all"}  # not None, which would get a button that clears the box
-    for key, model in valuers.items():
+    for key, model in value_models.items():
         options[key] = f"{model.name}: {predicted(visit.names(model.target))}"
     options |= {name: visit.names(name) for name in names}
     current = chosen or now.value_column or ""
@@ -205,7 +209,7 @@ def _base_rate(visit: Visit, kept: KeptClassifier) -> None:
         lambda new: visit.models.set_base_rate(kept.named, new and new / 100),
         (0.01, 99.99),
         optional=True,
-        placeholder=f"As learnt: {calibration.churn_rate:.1%}",
+        placeholder=f"As in the table: {calibration.churn_rate:.1%}",
         help=HELP["base_rate"],
     )
 

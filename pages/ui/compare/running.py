@@ -11,7 +11,8 @@ SLOT = "compare"
 
 
 def start(visit: Visit, table: Table, asked: Settings, wanted: Sequence[str]) -> None:
-    """Lines that already answer this question are kept."""
+    """Start comparing these methods, unless a comparison is running. Lines that already answer
+    these settings are kept."""
     record, job = visit.compared, visit.jobs.get(SLOT)
     if job and not job.done:  # a second click, before the button was disabled
         return

@@ -35,6 +35,7 @@ CELLS = {"best": f"{SHADE};font-weight:700;text-decoration:underline", "tied": S
 
 
 def method_ticks(visit: Visit) -> list[str]:
+    """Draw a checkbox for each method, and return those that are ticked."""
     ticked = []
     with st.container(gap=None):
         for name, method in methods_for(visit.settings.task).items():
@@ -45,7 +46,7 @@ def method_ticks(visit: Visit) -> list[str]:
 
 
 def question(visit: Visit, table: Table) -> Settings:
-    """What the comparison uses of the shared settings, with its own tuning and time limit."""
+    """Draw the comparison's options, and return the settings that it is to run with."""
     most, set_most = controls.setting("max_attributes")
     most = most or MOST_ATTRIBUTES
     name, seconds, change = visit.choices.preference(
@@ -65,6 +66,7 @@ def question(visit: Visit, table: Table) -> Settings:
 
 
 def measure_box(visit: Visit) -> Measure:
+    """Draw the choice of the test metric, and return it."""
     titles = {option: sentences.title(option) for option in visit.settings.target_type.measures}
     help_ = "Changes what is shown, and nothing that is chosen."
     measure: Measure = widgets.stored_select(
@@ -74,6 +76,7 @@ def measure_box(visit: Visit) -> Measure:
 
 
 def count_slider(record: ComparisonState, comparison: Comparison) -> int:
+    """Draw the slider for the number of attributes, and return that number."""
     counts = comparison.counts
     count = (record.count if record.count in counts else comparison.count) or counts[0]
     if len(counts) > 1:
@@ -89,6 +92,7 @@ def count_slider(record: ComparisonState, comparison: Comparison) -> int:
 
 
 def plan(asked: Settings, methods: Sequence[str]) -> str:
+    """Sentences on what the comparison will do."""
     if not methods:
         return "Tick at least one method."
     return (
@@ -100,6 +104,7 @@ def plan(asked: Settings, methods: Sequence[str]) -> str:
 
 
 def roster(methods: Sequence[str], asked: Settings) -> None:
+    """Draw a table of the methods and the references, with what each does."""
     rows = [
         (title_of(name, bool(asked.forbid), asked.task), rival_for(name, asked.task).idea)
         for name in (*methods, *REFERENCES)
@@ -108,6 +113,7 @@ def roster(methods: Sequence[str], asked: Settings) -> None:
 
 
 def what_is_missing(is_stale: bool, waiting: Sequence[str]) -> str:
+    """A sentence on why the comparison needs to be run again."""
     if is_stale:
         return "The settings have changed since this run. Run the comparison again."
     titles = "; ".join(rival_for(name, state.current().settings.task).title for name in waiting)
@@ -115,12 +121,13 @@ def what_is_missing(is_stale: bool, waiting: Sequence[str]) -> str:
 
 
 def answer(comparison: Comparison, measure: Measure, count: int, running: bool) -> None:
+    """Draw the headline, and the attributes that the leading methods agree on."""
     text = tables.headline(comparison, measure, count)
     show.headline(f"So far: {text[0].lower()}{text[1:]}" if running else text)
     lines = [tables.context(comparison, measure)]
     if len(comparison.at(count)) > 1:
         ranked = tables.standings(comparison, measure, count)
-        leaders = [own.line.method for own in ranked if own.verdict != "behind"]
+        leaders = [standing.line.method for standing in ranked if standing.verdict != "behind"]
         agreed = tables.consensus(comparison.only(leaders), count)
         who = "methods" if len(leaders) == len(ranked) else "leading methods"
         start = "The leading method uses" if len(leaders) == 1 else f"Most {who} use"
@@ -131,6 +138,7 @@ def answer(comparison: Comparison, measure: Measure, count: int, running: bool) 
 
 
 def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -> None:
+    """Draw each method's test score by count. A click picks a count."""
     name, zoom, change = visit.choices.preference("compare_zoom", True)
     figure = figures.curves(comparison, measure, count, zoom, visit.names)
     widgets.chart(figure, "compare_curves", partial(setattr, visit.compared, "count"))
@@ -138,6 +146,8 @@ def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -
 
 
 def table_one(comparison: Comparison, measure: Measure) -> None:
+    """Draw the test scores by method and count, with the best and its ties marked."""
+
     def cell(standing: tables.Standing | None) -> str:
         if standing is None:
             return "<td></td>"
@@ -159,6 +169,7 @@ def table_one(comparison: Comparison, measure: Measure) -> None:
 
 
 def intervals(comparison: Comparison, measure: Measure, count: int) -> None:
+    """Draw each method's test score at one count, with its interval."""
     show.heading(
         f"95% intervals with {counted(count, 'attribute')}",
         "Ties are judged row by row, so a method can be behind although the intervals overlap.",
@@ -169,6 +180,7 @@ def intervals(comparison: Comparison, measure: Measure, count: int) -> None:
 
 
 def agreement(comparison: Comparison, count: int) -> None:
+    """Draw which methods use which attributes at one count."""
     used = len(tables.agreement(comparison, count))
     cut = f" The {figures.MOST_ROWS} most used of {used}." if used > figures.MOST_ROWS else ""
     show.heading(
@@ -179,6 +191,7 @@ def agreement(comparison: Comparison, count: int) -> None:
 
 
 def run_times(comparison: Comparison) -> None:
+    """Draw the time that each method took."""
     show.heading(
         "For all counts and all tuning, on one thread",
         "Proven: best by the method's own aim, at its tuned C1.",
@@ -189,6 +202,7 @@ def run_times(comparison: Comparison) -> None:
 def download_buttons(
     comparison: Comparison, measure: Measure, count: int, table: Table, asked: Settings, stale: bool
 ) -> None:
+    """Draw the buttons that download the comparison as CSV and as Excel."""
     with st.container(horizontal=True):
         downloads.button(
             "Download CSV",

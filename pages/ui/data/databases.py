@@ -21,28 +21,33 @@ SLOT = "query"
 
 
 def connections() -> dict[str, Mapping[str, Any]]:
-    """As `st.connection` takes those of SQL: a `url`, or a `dialect` with the URL's other parts."""
-    found: Any = {}
+    """The SQL connections in the secrets, by name, in the form that `st.connection` takes: a `url`,
+    or a `dialect` with the URL's other parts."""
+    section: Any = {}
     with suppress(StreamlitSecretNotFoundError):
-        found = st.secrets.to_dict().get("connections", {})
-    entries = found.items() if isinstance(found, Mapping) else ()
+        section = st.secrets.to_dict().get("connections", {})
+    entries = section.items() if isinstance(section, Mapping) else ()
     return {
-        n: own for n, own in entries if isinstance(own, Mapping) and {"url", "dialect"} & {*own}
+        name: entry
+        for name, entry in entries
+        if isinstance(entry, Mapping) and ("url" in entry or "dialect" in entry)
     }
 
 
-def _url(own: Mapping[str, Any]) -> str:
+def _url(connection: Mapping[str, Any]) -> str:
     from sqlalchemy import URL
 
-    if "url" in own:
-        return str(own["url"])
-    driver = "+".join(str(own[key]) for key in ("dialect", "driver") if key in own)
+    if "url" in connection:
+        return str(connection["url"])
+    driver = "+".join(str(connection[key]) for key in ("dialect", "driver") if key in connection)
     parts = {
-        key: str(own[key]) for key in ("username", "password", "host", "database") if key in own
+        key: str(connection[key])
+        for key in ("username", "password", "host", "database")
+        if key in connection
     }
     try:
-        port = int(own["port"]) if "port" in own else None
-        url = URL.create(driver, port=port, query=own.get("query", {}), **parts)
+        port = int(connection["port"]) if "port" in connection else None
+        url = URL.create(driver, port=port, query=connection.get("query", {}), **parts)
     except (TypeError, ValueError):
         raise OptionError(
             "This connection's settings are wrong. Tell whoever runs this server."
@@ -51,7 +56,10 @@ def _url(own: Mapping[str, Any]) -> str:
 
 
 def button(visit: Visit, records: bool = False) -> None:
-    """A visitor chooses a connection by its name, and never sees or gives an address."""
+    """Draw the form that reads a query's rows, if the server has any connection.
+
+    A visitor chooses a connection by its name, and never sees or gives an address.
+    """
     if not (known := connections()):
         return
 

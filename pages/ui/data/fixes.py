@@ -42,7 +42,11 @@ def _fix(notice: Notice) -> tuple[str, Option] | None:
 
 
 def table_notices(visit: Visit, table: Table) -> None:
-    notices, keys = [own for own in table.typed_notices if own.code in IMPORTANT], list[str]()
+    """Draw the table's important notices, with a button for each remedy that needs no choice."""
+    notices, keys = (
+        [notice for notice in table.typed_notices if notice.code in IMPORTANT],
+        list[str](),
+    )
     for notice in notices[:MOST_SHOWN]:
         tone: show.Tone = "warning" if notice.code in WARNINGS else "info"
         if (fix := _fix(notice)) is None:
@@ -60,7 +64,7 @@ def table_notices(visit: Visit, table: Table) -> None:
 
 
 def model_buttons(visit: Visit, result: "Result", disabled: bool) -> None:
-    """For the cautions on a model whose remedy is a change to the table."""
+    """Draw a button for each caution on a model whose remedy is a change to the table."""
     for notice in result.cautions(test=False):
         if label := ON_A_MODEL.get(notice.code):
             apply = partial(visit.pending.apply, notice.remedies[0])

@@ -29,20 +29,25 @@ HELP = {
 
 
 def plain(values: Sequence[str]) -> dict[str, str]:
+    """Options for a widget, each shown as it is."""
     return {value: value for value in values}
 
 
 def set_option(amend: Amend, name: str, value: Any) -> None:
+    """Propose one option's value. An empty text means None."""
     amend(**{name: None if value == "" else value})
 
 
 def inactive_days(options: TableOptions, amend: Amend, name: str, **look: Any) -> None:
+    """Draw the box for the days without activity that mean churned."""
     look |= {"placeholder": "None: filled means churned", "help": HELP["inactive_days"]}
     change = partial(set_option, amend, "inactive_days")
     widgets.number("Inactive days", name, options.inactive_days, change, (0, 100_000), True, **look)
 
 
 def file_date_box(options: TableOptions, amend: Amend, name: str) -> None:
+    """Draw the box for the day on which the file was exported."""
+
     def change(typed: str) -> None:
         amend(as_of=options.replace(as_of=typed.strip() or None).as_of)
 
@@ -51,7 +56,7 @@ def file_date_box(options: TableOptions, amend: Amend, name: str) -> None:
 
 
 def _other_task(error: InputError, amend: Amend) -> None:
-    """The kind of label changes only when the user says so."""
+    """Offer the other kind of label if the error suggests it. Only the user changes the kind."""
     for task in (remedy.value for remedy in error.notice.remedies if remedy.name == "task"):
         switch = partial(amend, task=task)
         if error.numbers:
@@ -63,7 +68,7 @@ def _other_task(error: InputError, amend: Amend) -> None:
 
 
 def _questions(visit: Visit, upload: Upload, first: Question, file: str, kept: str) -> None:
-    """All that the file leaves open, to be answered in any order."""
+    """Draw all the questions that the file leaves open, to be answered in any order."""
 
     def answer(about: Upload, option: Option) -> None:
         waiting = visit.pending.proposed or about
@@ -81,7 +86,7 @@ def _questions(visit: Visit, upload: Upload, first: Question, file: str, kept: s
 
 
 def refusal(visit: Visit) -> None:
-    """Why the last proposal was not loaded, with the means to mend it."""
+    """Say why the last proposed upload was not loaded, with the controls to mend it."""
     place = st.container()  # also when empty, so that what follows keeps its own place
     if visit.pending.refused is None:
         return
@@ -97,7 +102,7 @@ def refusal(visit: Visit) -> None:
 
     with place:
         sheet = f", sheet '{upload.options.sheet}'" if upload.options.sheet else ""
-        has_control = asks or any(own.name == "task" for own in error.notice.remedies)
+        has_control = asks or any(remedy.name == "task" for remedy in error.notice.remedies)
         if asks and isinstance(error, Question):
             _questions(visit, upload, error, f"{upload.name}{sheet}", kept)
         else:
@@ -122,6 +127,8 @@ def refusal(visit: Visit) -> None:
 def reading(
     options: TableOptions, amend: Amend, sheets: Sequence[str], prefix: str = "read"
 ) -> None:
+    """Draw the controls for how a file is read. `prefix` starts their names."""
+
     def option(name: str) -> tuple[Any, Callable[[Any], None]]:
         return getattr(options, name), partial(set_option, amend, name)
 

@@ -20,6 +20,7 @@ def _undecided(upload: Upload, name: str) -> dict[str, Any]:
 
 
 def with_role(upload: Upload, name: str, role: str) -> Upload:
+    """The upload with options that give this column this role."""
     options, changes = upload.options, _undecided(upload, name)
     changes |= {job: None for job in ("identifier", "weight") if getattr(options, job) == name}
     if role in ("target", "identifier"):
@@ -31,10 +32,12 @@ def with_role(upload: Upload, name: str, role: str) -> Upload:
 
 
 def with_weight(upload: Upload, name: str) -> Upload:
+    """The upload with this column as the rows' weight."""
     return upload.replace(weight=name, **_undecided(upload, name))
 
 
 def roles(visit: Visit, table: Table) -> None:
+    """Draw the editable table of the columns, with their roles and kinds."""
     names, target = tuple(column.name for column in table.columns), table.target
 
     def edit(cells: widgets.Edits) -> None:

@@ -32,6 +32,8 @@ HELP = {
 
 
 class SplitBy(NamedTuple):
+    """One way to split the rows, as the table options that ask for it."""
+
     split_date: str | None = None
     split_group: str | None = None
     split_column: str | None = None
@@ -39,6 +41,7 @@ class SplitBy(NamedTuple):
 
     @property
     def title(self) -> str:
+        """The way's text in the list of splits."""
         ways = [f"{way}: {column}" for way, column in zip(WAYS, self[:3], strict=True) if column]
         if self.split_rows:
             ways.append("Row by row")
@@ -46,7 +49,7 @@ class SplitBy(NamedTuple):
 
 
 def _splits(table: Table) -> list[SplitBy]:
-    """Each way with each column that could serve it, the likeliest first."""
+    """Each way to split, with each column that could serve it, the likeliest first."""
     kinds = {c.name: c.kind for c in table.columns if c.role != "target"}
     kinds |= dict.fromkeys(_dates(table), "date")
     names = list(kinds)
@@ -68,12 +71,13 @@ def _splits(table: Table) -> list[SplitBy]:
 
 
 def _dates(table: Table) -> list[str]:
-    """Also those that are counted as ages."""
+    """The columns of dates, including those that are counted as ages."""
     others = (column for column in table.columns if column.role != "target")
     return [c.name for c in others if c.kind == "date" or c.notation.lag is not None]
 
 
 def label(visit: Visit, table: Table) -> None:
+    """Draw the controls for the label: its column, its kind, and what means churned."""
     target, names = table.target, plain([column.name for column in table.columns])
     change = partial(set_option, visit.pending.amend, "target")
     widgets.select("Label column", "target", names, target, change)
@@ -113,6 +117,7 @@ def label(visit: Visit, table: Table) -> None:
 
 
 def split(visit: Visit, table: Table) -> None:
+    """Draw the controls for the split into training, validation and test rows."""
     options = table.options
     used = SplitBy(
         options.split_date, options.split_group, options.split_column, options.split_rows
@@ -155,6 +160,8 @@ def split(visit: Visit, table: Table) -> None:
 
 
 def meanings(visit: Visit, table: Table) -> None:
+    """Draw the controls for the rows' weights, and for the dates that count as ages."""
+
     def weigh(name: str) -> None:
         if upload := visit.pending.latest:
             # Weights that were recognised, and not chosen, would otherwise be taken up again.

@@ -26,6 +26,8 @@ def _open(visit: Visit, name: str, content: bytes) -> None:
 
 
 def table_uploader(visit: Visit, label: str) -> None:
+    """Draw the box that takes a table, or a project that is dropped there."""
+
     def take(name: str, content: bytes) -> None:
         upload = Upload(name, content, TableOptions())
         if is_project(content, name):
@@ -40,6 +42,7 @@ def table_uploader(visit: Visit, label: str) -> None:
 
 
 def open_button(visit: Visit) -> None:
+    """Draw the button that opens a project file."""
     with st.popover("Open a project", key=f"open_{visit.key}"):  # so other work finds it closed
         if not visit.is_empty:
             st.caption("The work that is open now stays, under Earlier work.")
@@ -48,6 +51,8 @@ def open_button(visit: Visit) -> None:
 
 
 def save_button(visit: Visit) -> None:
+    """Draw the button that downloads the work as a project file."""
+
     def make() -> bytes:
         from churnsift.pages.ui import projects  # it imports the solver
 
@@ -64,6 +69,7 @@ def _duration(minutes: float) -> str:
 
 
 def holding() -> str:
+    """A sentence on where the work is held, and for how long."""
     if cookie.of_browser() is None:
         return "This browser keeps no cookie, so a reload loses your work. Save a project."
     return (
@@ -73,12 +79,14 @@ def holding() -> str:
 
 
 def contents(visit: Visit) -> str:
+    """A sentence on the files whose customer rows a project would contain, if there are any."""
     records = [given.name for given in visit.draft.given] if visit.draft else []
     rows = listed([*(file.name for file in visit.files), *records], 12)
     return f"A project keeps it for good, and contains the customer rows of {rows}." if rows else ""
 
 
 def forget_button(visit: Visit) -> None:
+    """Draw the button that removes all of this browser's work from the server."""
     forget = partial(setattr, visit, "leave_for", partial(arrival.forget, arrival.owner()))
     with st.popover("Forget my data"):
         st.write(
@@ -89,6 +97,7 @@ def forget_button(visit: Visit) -> None:
 
 
 def sign_out_button() -> None:
+    """Draw the button to sign out, if the user is signed in."""
     if sign_in.user():
         st.button("Sign out", on_click=st.logout, type="tertiary")
 
@@ -96,8 +105,10 @@ def sign_out_button() -> None:
 def others(visit: Visit) -> list[visitors.Held]:
     """This browser's work that no tab is showing."""
     register = visitors.register
-    own = register.of(arrival.owner())
-    return [held for held in own if held.visit is not visit and not register.is_open(held.visit)]
+    all_work = register.of(arrival.owner())
+    return [
+        held for held in all_work if held.visit is not visit and not register.is_open(held.visit)
+    ]
 
 
 def _describe(held: visitors.Held) -> str:
@@ -122,6 +133,7 @@ def _entry(visit: Visit, held: visitors.Held) -> None:
 
 
 def earlier_work(visit: Visit) -> None:
+    """Draw the list of this browser's other work, to return to or to discard."""
     if not (earlier := others(visit)):
         return
     with st.popover(f"Earlier work ({len(earlier)})", key=f"earlier_{visit.key}"):

@@ -22,6 +22,8 @@ IDLE_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class View:
+    """One answer of LP-SVM, with all that the page draws of it."""
+
     asked: Settings
     study: Study
     result: Result
@@ -31,31 +33,35 @@ class View:
 
 @dataclass
 class Answers:
+    """The recent LP-SVM studies of a table, and the answer that is on view."""
+
     studies: RecentStudies
     shown: View | None = None
     ghosts: list[Ghost] = field(default_factory=list)  # of earlier values of C1, the latest last
 
     def show(self, view: View) -> None:
+        """Put an answer on view. If only C1 has changed, the last one's curve stays as a ghost."""
         before, self.shown = self.shown, view
         if before is None or before.study is view.study:
             return
-        was, now = (own.study.settings for own in (before, view))
+        was, now = before.study.settings, view.study.settings
         if key_of(was.replace(c1=now.c1)) != key_of(now):  # more than C1 has changed
             self.ghosts = []
             return
         ghost, c1 = Ghost.of(before.path), view.path.problem.svm.c1
-        others = [own for own in self.ghosts if own.c1 not in (c1, ghost.c1)]
+        others = [other for other in self.ghosts if other.c1 not in (c1, ghost.c1)]
         if ghost.c1 != c1:
             others.append(ghost)
         self.ghosts = others[-len(GHOSTS) :]
 
 
 def answers_of(visit: Visit, table: Table) -> Answers:
+    """The visit's LP-SVM answers, which last as long as its table."""
     return visit.cache.remember("answers", None, lambda: Answers(RecentStudies(table)))
 
 
 def _prove(visit: Visit, studies: RecentStudies) -> Job[None]:
-    """Work on the visitor's present settings, in place of whatever was asked before."""
+    """The job that searches for the present settings, in place of any for earlier ones."""
     settings, asked, jobs = visit.settings, visit.config.asked, visit.jobs
     key = settings, visit.config.picked_cost
 
@@ -81,6 +87,7 @@ def _prove(visit: Visit, studies: RecentStudies) -> Job[None]:
 
 
 def last_view(visit: Visit, table: Table) -> View | None:
+    """The answer that was last on view, marked as stale, if there was one."""
     shown = answers_of(visit, table).shown
     return shown and replace(shown, stale=True)
 
@@ -104,5 +111,6 @@ def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None], bo
 
 
 def has_news(visit: Visit, table: Table, view: View | None) -> bool:
+    """Whether the search has found or proven more than `view` shows."""
     study = answers_of(visit, table).studies.find(key_of(visit.settings))
     return study is not None and (view is None or study.path != view.path.points)

@@ -38,6 +38,7 @@ def _across(layout: dict[str, Any], x: float) -> str:
 
 
 def band(name: str, figure: Still, x: float | None) -> str:
+    """CSS for a vertical band at `x` on the chart `name`, or nothing if `x` is out of range."""
     layout = figure.to_dict()["layout"]
     if x is None or not 0 <= _share(x, layout["xaxis"]) <= 1:
         return ""
@@ -50,6 +51,7 @@ def band(name: str, figure: Still, x: float | None) -> str:
 
 
 def ring(name: str, figure: Still, x: float, y: float) -> str:
+    """CSS for a ring around a point on the chart `name`, or nothing if it is out of range."""
     layout = figure.to_dict()["layout"]
     if not 0 <= _share(x, layout["xaxis"]) <= 1:
         return ""
@@ -62,11 +64,12 @@ def ring(name: str, figure: Still, x: float, y: float) -> str:
 
 
 def dimming(name: str, drawn: Sequence[str], chosen: Collection[str]) -> str:
-    """`drawn` names the chart's first traces."""
-    others = [k for k, own in enumerate(drawn, 1) if own not in chosen]
+    """CSS that dims the traces that are not chosen. `drawn` names the chart's first traces."""
+    others = [k for k, trace in enumerate(drawn, 1) if trace not in chosen]
     lines = ",".join(f".st-key-{name} .xy .trace:nth-child({k})" for k in others)
     return f"{lines}{{{DIMMED}}}" if others else ""
 
 
 def show(name: str, *rules: str) -> None:
+    """Add these CSS rules for the chart `name` to the page."""
     st.html(f"<style>.st-key-{name}{{position:relative}}{''.join(rules)}</style>")

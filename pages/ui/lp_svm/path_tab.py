@@ -33,7 +33,8 @@ AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
 
 
 def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
-    """What a click on a point does. It holds no path, since it may outlive this one."""
+    """The action for a click on a point of the path. It holds no path, since it may outlive this
+    one."""
     path, drawn_for = view.path, view.asked
     even, cap = path.problem.rules.even, view.study.settings.max_attributes
     points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path.reach(view.result.model)]]
@@ -57,7 +58,7 @@ def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
 
 
 def _height(view: View, names: Names) -> int:
-    """Lower by about the room that further rows of attributes, and notes, take above it."""
+    """The charts' height, less the room that further rows of attributes and notes take above."""
     result = view.result
     chips = sum(LETTER * len(names(name)) + 28 for name in result.attributes)
     notes = [n.text for n in result.cautions(test=False) if n.code != "no-signal"]
@@ -69,6 +70,7 @@ def _height(view: View, names: Names) -> int:
 
 
 def _still(visit: Visit, name: str, key: Hashable, draw: Callable[[], go.Figure]) -> Still:
+    """A figure that is made again only when `key` or the display names change."""
     return visit.cache.remember(f"{name} figure", (key, visit.names.key), lambda: Still(draw()))
 
 
@@ -92,20 +94,20 @@ def _against_c2(visit: Visit, view: View) -> None:
 def _against_c1(visit: Visit, view: View) -> None:
     result = view.result
     key = result.settings.replace(c1=None, time_limit=1).model_dump_json()
-    found: dict[float, AtC1] = visit.cache.remember("by_c1", key, dict)
+    by_c1: dict[float, AtC1] = visit.cache.remember("by_c1", key, dict)
 
     def work(control: Control) -> None:
-        for own in across_c1(result, control):
-            found[own.c1] = own
+        for point in across_c1(result, control):
+            by_c1[point.c1] = point
 
-    job = visit.jobs.ensure("by_c1", (key, id(found)), work)
+    job = visit.jobs.ensure("by_c1", (key, id(by_c1)), work)
     progress.wait(job, 0.5)
-    running, known = not job.done, sorted(found.copy().values(), key=lambda own: own.c1)
-    values, models = [own.c1 for own in known], [own.model for own in known]
+    running, known = not job.done, sorted(by_c1.copy().values(), key=lambda point: point.c1)
+    values, models = [point.c1 for point in known], [point.model for point in known]
     c1 = result.problem.svm.c1
     with st.container():
         if known:
-            ticks, proven = list(map(number, values)), [own.proven for own in known]
+            ticks, proven = list(map(number, values)), [point.proven for point in known]
             steps = FeaturePath("C1", ticks, models, proven, view.path.influences.table(models))
             _draw(
                 visit,
@@ -114,7 +116,7 @@ def _against_c1(visit: Visit, view: View) -> None:
                 values.index(c1) if c1 in values else None,
                 lambda k: visit.config.change(c1=c1_setting(values[k], result.table)),
             )
-    progress.follow(job, changed=lambda: len(found) > len(known), was_running=running)
+    progress.follow(job, changed=lambda: len(by_c1) > len(known), was_running=running)
 
 
 def _feature_path(visit: Visit, view: View) -> None:
@@ -155,6 +157,7 @@ def _scores(visit: Visit, view: View) -> None:
 
 
 def charts(visit: Visit, view: View) -> None:
+    """Draw the Path tab."""
     left, right = st.columns([1.65, 1], gap="small")
     with left:
         _feature_path(visit, view)

@@ -28,7 +28,10 @@ def shown_c2(visit: Visit, view: View) -> float | None:
 
 
 def c2_slider(visit: Visit, view: View) -> None:
-    """Each step gives another model. A C2 set on another path takes the place of its model's."""
+    """Draw the slider for C2, on which each step gives another model.
+
+    A C2 that was set on another path takes the place of the step that gives the same model.
+    """
     path, c2 = view.path.within(view.asked.max_attributes), shown_c2(visit, view)
     standing = visit.cache.remember("c2_steps", path, lambda: dict(path.c2_steps))
     if c2 is not None and c2 not in standing:
@@ -49,7 +52,7 @@ def c2_slider(visit: Visit, view: View) -> None:
 
 
 def size_note(visit: Visit) -> str:
-    """What decides the count. A C2 that the visitor has not set is shown, but decides nothing."""
+    """A sentence on what decides the count. A C2 that the user has not set decides nothing."""
     if visit.config.picked_cost is not None:
         return f"Your click caps the cost at {visit.config.picked_cost:g}."
     names = {"c2": "C2", "max_attributes": "the limit", "budget": "the budget"}
@@ -58,6 +61,7 @@ def size_note(visit: Visit) -> str:
 
 
 def path_table(visit: Visit, view: View) -> None:
+    """Draw the best set of each size as a table, with its download."""
     path = view.path
     table, metric = path.table, path.problem.settings.metric
     ranges = [
@@ -82,6 +86,7 @@ def path_table(visit: Visit, view: View) -> None:
 
 
 def concave_beside_exact(visit: Visit, view: View) -> None:
+    """Draw the paper's concave approximation beside the exact answer."""
     if view.result.settings.shape == "pairs":
         show.note("The paper's approximation has no pairs. Choose Lines or Curves to compare it.")
         return
@@ -105,8 +110,10 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
         "Method": list(pair),
         "Objective": [f"{total:.6g}" for total in totals],
         **{
-            f"Validation {MEASURES[own]}": [formatted(s.of(own).value, own) for s in scores]
-            for own in scores[0].shown
+            f"Validation {MEASURES[measure]}": [
+                formatted(s.of(measure).value, measure) for s in scores
+            ]
+            for measure in scores[0].shown
         },
         "Count": [len(result.attributes) for result in pair.values()],
         "Attributes": [

@@ -19,12 +19,12 @@ from churnsift.pages.ui.visit.state import Visit
 
 
 def _question(settings: Settings) -> Settings:
-    """Without what cross-validation does not read."""
+    """The settings without those that cross-validation does not read."""
     return settings.replace(metric="auc", rule="sign", folds=1, price=0.0, time_limit=1)
 
 
 def offer(visit: Visit) -> None:
-    """C1 and C2 from an address that named no table."""
+    """Offer the C1 and C2 of an address that named no table."""
     if prices := visit.config.offered:
         named = " and ".join(f"{name.upper()} = {number(price)}" for name, price in prices.items())
         with show.row():
@@ -34,6 +34,7 @@ def offer(visit: Visit) -> None:
 
 
 def heat_map(visit: Visit, table: Table, count: int) -> None:
+    """Draw the cross-validated score by C1 and count. A click moves the sliders there."""
     rows, settings = table.training_size, visit.settings
     base = settings.replace(c1=None, c2=None, max_attributes=None)
     if base.budget is None:  # costs alone do not change the best set of a count
@@ -46,8 +47,8 @@ def heat_map(visit: Visit, table: Table, count: int) -> None:
         most = PAIRED_IN_FOLDS if base.shape == "pairs" else None
         cap = most and max(most, len(base.require))
         candidates = [base.replace(c1=c1, max_attributes=cap) for c1 in c1s]
-        trials = cross_validate(table, candidates, control, Pool())
-        return tuning_table(trials) if trials else None
+        grid = cross_validate(table, candidates, control, Pool())
+        return tuning_table(grid) if grid else None
 
     job = visit.jobs.ensure("tuning", (_question(base), c1s), work)
     with st.container():

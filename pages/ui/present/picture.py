@@ -33,12 +33,13 @@ _draw = st.components.v2.component(
 
 
 def _groups(scene: Scene, names: Names, colours: dict[str, str]) -> Groups:
-    """Everyone's rate is given once for the picture, and not beside each group."""
+    """A scene's main groups. Everyone's rate is given once for the picture, not beside each."""
     shown = [replace(d, against="") for d in drivers.tell(scene.counts, names)[:MOST_GROUPS]]
     return Groups(shown, colours, scene.counts.everyone.rate)
 
 
 def _more(scene: Scene) -> str:
+    """The list item that counts the groups that do not fit, if there are any."""
     rest = len(scene.counts.drivers) - MOST_GROUPS
     return f"<li>And {rest} more, which matter less.</li>" if rest > 0 else ""
 
@@ -46,6 +47,7 @@ def _more(scene: Scene) -> str:
 def content(
     table: Table, scenes: Sequence[Scene], names: Names, base_rate: float | None
 ) -> dict[str, Any]:
+    """The data for `picture.js`: every scene, at every share of customers called."""
     colours, everyone = attribute_colours(table), scenes[0].counts.everyone
     who = "the whole sample" if base_rate else "everyone"
     groups = [_groups(scene, names, colours) for scene in scenes]
@@ -82,7 +84,7 @@ def from_link(visit: Visit, subject: Keywords) -> Presented:
 
 
 def show(visit: Visit, subject: Keywords, data: dict[str, Any], opening: int) -> Presented:
-    """Draw it, and give the sliders that have moved from where they open."""
+    """Draw the picture, and return the sliders that have moved from where they open."""
     counts, usual = [scene["count"] for scene in data["scenes"]], round(100 * CALLED)
     count, move = visit.choices.move("presented count", subject, opening)
     count = count if count in counts else opening

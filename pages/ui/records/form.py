@@ -78,6 +78,7 @@ def _with_option(draft: Draft, name: str, value: Any) -> Draft:
 
 
 def _with_decision(draft: Draft, topic: Topic, is_applied: bool) -> Draft:
+    """The draft with a topic's decisions turned on or off."""
     is_so = is_applied == (topic not in draft.options.as_is)
     return draft if is_so else replace(draft, options=draft.options.toggling(topic))
 

@@ -25,6 +25,8 @@ Draw = Callable[[str, Any], object]  # a widget, by its key and value
 
 @dataclass(eq=False)
 class Widget:
+    """One widget in the browser, from its creation under a key until it is replaced."""
+
     name: str
     key: str
     first: Any  # the value that it was created with
@@ -41,8 +43,8 @@ class Bindings:
     """One visitor's widgets and buttons. No `on_change` or action may call Streamlit, because a
     newer report interrupts the script at any such call."""
 
-    problems: dict[str, str] = field(default_factory=dict)  # with the last action, by name
-    news: list[tuple[str, Tone]] = field(default_factory=list)  # of the same, for the whole page
+    problems: dict[str, str] = field(default_factory=dict)  # errors of the last action, by widget
+    news: list[tuple[str, Tone]] = field(default_factory=list)  # its messages for the whole page
     _live: dict[str, Widget] = field(default_factory=dict)
     _retired: deque[Widget] = field(default_factory=lambda: deque(maxlen=RETIRED))
     _lingering: dict[str, list[tuple[Widget, Draw]]] = field(default_factory=dict)  # latest first
@@ -61,7 +63,8 @@ class Bindings:
         read: Callable[[Any], Any] = lambda state: state,
         empties_itself: bool = False,
     ) -> str:
-        """The key for a widget that is given `value`. The user's own move keeps the key."""
+        """The key for a widget that is to show `value`. It is a new one if the server has changed
+        the value or the options, and the same after the user's move."""
         widget = self.peek(name)
         if widget is None or (widget.value, widget.options) != (value, options):
             self._retire(name)
@@ -79,16 +82,18 @@ class Bindings:
         """
         live, last = self._live[name], self._lingering.get(name, [])
         # A refused one would go on cancelling every press.
-        earlier = [(w, own) for w, own in last if w is not live and not w.refused]
+        earlier = [(w, draw_it) for w, draw_it in last if w is not live and not w.refused]
         self._lingering[name] = [(live, draw), *earlier[:LINGERING]]
-        for widget, own in self._lingering[name]:
-            own(widget.key, widget.value)
+        for widget, draw_it in self._lingering[name]:
+            draw_it(widget.key, widget.value)
 
     def peek(self, name: str) -> Widget | None:
+        """The live widget of this name, if there is one."""
         return self._live.get(name)
 
     def first_value(self, name: str) -> Any:
-        """For a widget that Streamlit would mount anew if it were given its present value."""
+        """The value that a widget was created with. Streamlit would mount some kinds anew if they
+        were given their present value."""
         return self._live[name].first
 
     def tell(self, text: str, tone: Tone = "info") -> None:
@@ -96,9 +101,11 @@ class Bindings:
         self.news.append((text, tone))
 
     def offer(self, name: str, action: Action) -> None:
+        """Register the action of an enabled button on the page that is being drawn."""
         self._drawn_actions[name] = action
 
     def press(self, name: str) -> None:
+        """Queue a button's press for `carry_out`."""
         self._pressed.append(name)
 
     def hear(self, state: Mapping[Any, Any]) -> None:
@@ -130,10 +137,12 @@ class Bindings:
         return False
 
     def turn_to(self, page: str) -> None:
+        """Drop the messages if the user has gone to another page."""
         if self._page not in ("", page):
             self.news = []
 
     def begin_page(self, page: str) -> None:
+        """Start to record which widgets and buttons a page draws."""
         if page != self._page:  # the browser mounts every widget anew
             for name in list(self._live):
                 self._retire(name)
@@ -141,13 +150,15 @@ class Bindings:
         self._page, self._drawn, self._drawn_actions = page, set(), {}
 
     def end_page(self) -> None:
+        """Retire the widgets that were not drawn, and put the drawn buttons' actions in force."""
         for name in self._live.keys() - self._drawn:
             self._retire(name)
             self._lingering.pop(name, None)
         self._actions = self._drawn_actions
 
     def forget_widgets(self) -> None:
-        """Whatever they still report was meant for another table."""
+        """Stop listening to all widgets, since what they still report was meant for another
+        table."""
         self._live.clear()
         self._retired.clear()
         self._lingering.clear()
@@ -157,6 +168,8 @@ class Bindings:
             self._retired.append(widget)
 
     def _attempt(self, name: str, action: Callable[..., object], *arguments: Any) -> bool:
+        """Call an action and tell whether it worked. An InputError is kept to show at its
+        widget."""
         try:
             action(*arguments)
         except InputError as error:

@@ -14,6 +14,7 @@ _VALID = re.compile(r"[0-9a-f]{64}")
 
 
 def of_browser() -> str | None:
+    """The random name in this browser's cookie, or None if it has no valid one."""
     value = st.context.cookies.get(NAME)
     return value if isinstance(value, str) and _VALID.fullmatch(value) else None
 

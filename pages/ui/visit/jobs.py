@@ -13,7 +13,8 @@ Value = TypeVar("Value")
 
 
 class Job(Generic[Value]):
-    """`work` runs in its own thread. It must not call Streamlit, and should heed its control."""
+    """Work in its own thread, with its result or its error message. The work must not call
+    Streamlit, and should end when its control is stopped."""
 
     def __init__(self, slot: str, key: Any, work: Callable[[Control], Value]) -> None:
         self.slot, self.key, self.control = slot, key, Control()
@@ -40,9 +41,11 @@ class Job(Generic[Value]):
 
     @property
     def done(self) -> bool:
+        """Whether the work has ended, in any way."""
         return self._done.is_set()
 
     def wait(self, seconds: float) -> bool:
+        """Wait at most this long for the work to end, and tell whether it has."""
         return self._done.wait(seconds)
 
 
@@ -73,9 +76,11 @@ class Jobs:
         return job.key if job and not (job.done or job.control.stopped) else None
 
     def clear(self, slot: str) -> None:
+        """Stop the slot's job, and empty the slot."""
         if job := self._slots.pop(slot, None):
             job.control.stop()
 
     def stop_all(self) -> None:
+        """Stop every job. They stay in their slots."""
         for job in list(self._slots.values()):
             job.control.stop()

@@ -33,13 +33,14 @@ SETTINGS = (*FIELDS, *RULES)
 
 
 def open_demo(visit: Visit, key: str) -> None:
+    """Load a demo as the visit's table."""
     visit.load(Upload(f"{DEMOS[key].title} (made-up)", DEMOS[key].make(), TableOptions(), key))
 
 
 def query() -> Address:
-    """The parameters that are ours."""
-    own = (WORK, "demo", *SETTINGS, *PARAMETERS)
-    return {name: st.query_params.get_all(name) for name in st.query_params if name in own}
+    """The address's parameters that churnsift reads."""
+    known = (WORK, "demo", *SETTINGS, *PARAMETERS)
+    return {name: st.query_params.get_all(name) for name in st.query_params if name in known}
 
 
 def _demo(query: Address) -> str | None:
@@ -47,7 +48,10 @@ def _demo(query: Address) -> str | None:
 
 
 def names_same_demo(visit: Visit, query: Address) -> bool:
-    """Or none. Otherwise the user has edited the address, and wants that demo."""
+    """Whether an address names the visit's demo, or none, or is one that the server wrote.
+
+    Otherwise the user has edited it, and wants that other demo.
+    """
     return (
         _demo(query) in (None, visit.upload and visit.upload.demo)
         or query in visit.navigation.addresses
@@ -114,6 +118,7 @@ def _tuning(page: str) -> set[str]:
 
 
 def read_link(visit: Visit, page: str, query: Address) -> None:
+    """Set up a new visit from an address: its demo, its settings and Present's view."""
     if demo := _demo(query):
         open_demo(visit, demo)
     _apply(visit, page, query, [name for name in SETTINGS if name in query], True)
@@ -122,7 +127,8 @@ def read_link(visit: Visit, page: str, query: Address) -> None:
 
 
 def read_edits(visit: Visit, page: str, query: Address) -> None:
-    """The visit is the truth, but for a value that the user has typed into its address."""
+    """Apply the values that the user has typed into a visit's address. The rest is ignored, since
+    the visit is newer."""
     written = visit.navigation.addresses
     if query not in written:
         last = written[-1] if written else query
@@ -135,10 +141,10 @@ def read_edits(visit: Visit, page: str, query: Address) -> None:
 def _shown(visit: Visit, page: str) -> tuple[Settings, bool]:
     """The settings for a page's address, and whether they stand for its default model."""
     if page in PAGE_TUNING:
-        own, settings = visit.config.tunings.get(page, {}), visit.config.settings_of(page)
-        if own.keys() & _tuning(page) or own.get("max_attributes", 1) is None:
+        tuning, settings = visit.config.tunings.get(page, {}), visit.config.settings_of(page)
+        if tuning.keys() & _tuning(page) or tuning.get("max_attributes", 1) is None:
             return settings, page == "compare"  # whose default is the papers' model
-        return as_published(settings, PAGE_TUNING[page]).replace(**own), True
+        return as_published(settings, PAGE_TUNING[page]).replace(**tuning), True
     settings, default = visit.navigation.shown_settings or visit.config.asked, visit.config.default
     is_awaited = default.is_awaited and not visit.navigation.shown_settings
     if is_awaited or (default.is_whole and default.is_in_force(settings)):
@@ -147,6 +153,7 @@ def _shown(visit: Visit, page: str) -> tuple[Settings, bool]:
 
 
 def write_link(visit: Visit, page: str) -> None:
+    """Write the page's demo and settings, and the visit's key, into the browser's address."""
     (settings, is_default), defaults = _shown(visit, page), Settings(task=visit.settings.task)
     new: dict[str, Any] = {}
     if demo := visit.upload and visit.upload.demo:
@@ -157,10 +164,8 @@ def write_link(visit: Visit, page: str) -> None:
     if not is_default and not new.keys() & _tuning(page):
         new["shape"] = settings.shape
     if demo:
-        costs, ways = (
-            [f"{name}={value}" for name, value in own.items()]
-            for own in (settings.costs, settings.monotone)
-        )
+        costs = [f"{name}={cost}" for name, cost in settings.costs.items()]
+        ways = [f"{name}={way}" for name, way in settings.monotone.items()]
         rules = [settings.require, settings.forbid, costs, settings.budget, ways]
         new |= {k: rule for k, rule in zip(RULES, rules, strict=True) if rule or rule == 0}
     # A view that waits for its page to be ready stays in the address meanwhile.
@@ -170,13 +175,13 @@ def write_link(visit: Visit, page: str) -> None:
         new[WORK] = visit.key
     address = {k: list(map(str, v if isinstance(v, tuple | list) else [v])) for k, v in new.items()}
     visit.navigation.record(address)
-    ours, shown = query(), st.query_params
+    written, shown = query(), st.query_params
     # Always: the address that the browser last sent may be older than the one that it shows.
-    shown.from_dict({name: shown.get_all(name) for name in shown if name not in ours} | address)
+    shown.from_dict({name: shown.get_all(name) for name in shown if name not in written} | address)
 
 
 def omission(visit: Visit) -> str | None:
-    """What a link to this demo would lack."""
+    """A sentence on what a link to this demo would lack, if it would lack anything."""
     if visit.upload and visit.upload.demo and visit.table and visit.table.options != TableOptions():
         return "The address opens this demo without your changes on the Data page."
     return None

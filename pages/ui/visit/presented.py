@@ -11,7 +11,8 @@ PARAMETERS = ("count", "called", "base_rate", "attribute")
 
 @dataclass(frozen=True)
 class Presented:
-    """Whatever is not given is as the page opens."""
+    """Present's sliders and model, as an address gives them. What is None stays as the page
+    opens."""
 
     count: int | None = None
     called: int | None = None  # percent
@@ -20,7 +21,7 @@ class Presented:
 
     @classmethod
     def parse(cls, query: dict[str, list[str]]) -> Self:
-        """A value that makes no sense is ignored."""
+        """Read the view from an address. A value that makes no sense is ignored."""
 
         def number(name: str, kind: Callable[[str], Number], end: float) -> Number | None:
             with suppress(KeyError, ValueError):
@@ -36,6 +37,6 @@ class Presented:
         )
 
     def parameters(self, is_demo: bool) -> dict[str, object]:
-        """Only a demo's columns may be named in an address."""
+        """The view's parameters for an address. Only a demo's columns may be named there."""
         values = self.count, self.called, self.base_rate, self.attributes if is_demo else ()
         return {name: value for name, value in zip(PARAMETERS, values, strict=True) if value}

@@ -1,4 +1,4 @@
-"""The gate before every page."""
+"""The sign-in that comes before every page, if the server asks for one."""
 
 import logging
 import threading
@@ -15,7 +15,7 @@ _was_required = threading.Event()
 
 
 def is_required() -> bool:
-    """Secrets that cannot be read might ask for a sign-in, so they raise."""
+    """Whether the secrets ask for a sign-in. Unreadable ones might, so they raise FileError."""
     try:
         if "auth" in st.secrets.to_dict():
             _was_required.set()  # for good: a file that is being replaced must open no door
@@ -29,6 +29,7 @@ def is_required() -> bool:
 
 
 def check_setup() -> None:
+    """Raise OptionError if a sign-in is required and its package is missing."""
     if is_required() and not find_spec("authlib"):
         raise OptionError(
             "The secrets ask for a sign-in, which needs the team extra. Install it, as in "
@@ -37,17 +38,19 @@ def check_setup() -> None:
 
 
 def user() -> str:
+    """The signed-in user's issuer and subject, or an empty text if no sign-in is required."""
     return f"{st.user.get('iss')} {st.user.get('sub')}" if _was_required.is_set() else ""
 
 
 def _has_expired() -> bool:
-    """Streamlit's cookie outlasts the provider's token by weeks, and it never checks the token."""
+    """Whether the provider's token has expired. Streamlit never checks, and its cookie lasts for
+    weeks longer."""
     end = st.user.get("exp")
     return not isinstance(end, int | float) or end <= time.time()
 
 
 def may_enter() -> bool:
-    """With an [auth] section in the secrets, nobody gets further without signing in."""
+    """Tell whether the user may see the page, and if not, draw the sign-in or why it is closed."""
     try:
         if not is_required() or (st.user.get("is_logged_in") and not _has_expired()):
             return True

@@ -29,6 +29,7 @@ MOST_SET_ASIDE = 3
 
 
 def hold_minutes() -> float:
+    """How long a browser's work is held after it leaves, from `CHURNSIFT_HOLD_MINUTES`."""
     text = os.environ.get("CHURNSIFT_HOLD_MINUTES") or "720"
     with suppress(ValueError):
         if 0 < float(text) < 1e6:
@@ -38,6 +39,8 @@ def hold_minutes() -> float:
 
 @dataclass(eq=False)
 class Held:
+    """A visit in the register, with its owner and the times that decide when it is dropped."""
+
     visit: Visit
     owner: str
     used: float  # when a page last ran
@@ -48,6 +51,8 @@ class Held:
 
 @dataclass
 class Register:
+    """All visits that the server holds. The two functions test and close a Streamlit session."""
+
     is_connected: Callable[[str], bool]
     close: Callable[[str], None]
     _held: dict[Visit, Held] = field(default_factory=dict)
@@ -58,16 +63,17 @@ class Register:
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
     def of(self, owner: str) -> list[Held]:
-        """The most recently used first."""
+        """An owner's visits that are not empty, the most recently used first."""
         with self._lock:
-            own = [held for held in self._held.values() if held.owner == owner]
-        return sorted((h for h in own if not h.visit.is_empty), key=lambda held: -held.used)
+            owned = [held for held in self._held.values() if held.owner == owner]
+        return sorted((h for h in owned if not h.visit.is_empty), key=lambda held: -held.used)
 
     def is_open(self, visit: Visit) -> bool:
+        """Whether a connected tab is showing the visit."""
         return bool(visit.session and self.is_connected(visit.session))
 
     def take(self, visit: Visit, owner: str, session: str, now: float) -> bool:
-        """Give the visit to this session, unless another one is showing it."""
+        """Give the visit to this session, unless another one is showing it. Tell whether it did."""
         with self._lock:
             if visit.session != session:
                 if self.is_open(visit):
@@ -79,14 +85,15 @@ class Register:
             return True
 
     def take_set_aside(self, visit: Visit) -> None:
-        """Only a few, since each may hold a large table. Those without a search go first."""
+        """Hold the work that a visit has set aside. Each may have a large table, so only a few are
+        held, and those without slow results are discarded first."""
         with self._lock:
-            while visit.set_aside and (own := self._held.get(visit)):
+            while visit.set_aside and (current := self._held.get(visit)):
                 earlier = visit.set_aside.pop(0)
                 self._held[earlier] = replace(
-                    own, visit=earlier, used=own.used - 1, is_set_aside=True
+                    current, visit=earlier, used=current.used - 1, is_set_aside=True
                 )
-                older = [h.visit for h in self.of(own.owner) if h.is_set_aside]
+                older = [h.visit for h in self.of(current.owner) if h.is_set_aside]
                 older = sorted(
                     (v for v in older if v is not earlier), key=lambda v: not v.slow_results
                 )
@@ -95,17 +102,19 @@ class Register:
                     self.discard(other)
 
     def discard(self, visit: Visit) -> None:
-        """Unless a tab has turned to it meanwhile."""
+        """Drop a visit and its data, unless a tab has turned to it meanwhile."""
         with self._lock:
             if visit in self._held and not self.is_open(visit):
                 del self._held[visit]
                 self._empty(visit)
 
     def sessions_of(self, owner: str) -> list[str]:
+        """An owner's Streamlit sessions that have not been closed."""
         with self._lock:
-            return [session for session, (own, _) in self._sessions.items() if own == owner]
+            return [session for session, (other, _) in self._sessions.items() if other == owner]
 
     def forget(self, owner: str) -> None:
+        """Drop all of an owner's visits, including those that tabs are showing."""
         with self._lock:
             gone = [visit for visit, held in self._held.items() if held.owner == owner]
             for visit in gone:
@@ -121,6 +130,8 @@ class Register:
         visit.forget()
 
     def sweep(self, now: float) -> None:
+        """Close disconnected sessions, trim or drop the work of absent owners, and free its
+        memory."""
         with self._lock:
             for session, (owner, seen) in list(self._sessions.items()):
                 if self.is_connected(session):
@@ -138,6 +149,7 @@ class Register:
             _give_back_memory()
 
     def _age(self, held: Held, now: float) -> None:
+        """Drop a visit whose time is up, or trim one whose owner has been away for a while."""
         visit, away = held.visit, now - held.seen
         if self.is_open(visit):
             held.seen = now
@@ -150,7 +162,7 @@ class Register:
 
 
 def _give_back_memory() -> None:
-    """Both allocators keep freed memory for later, unless they are asked for it."""
+    """Return freed memory to the system. Arrow's allocator and glibc's keep it unless asked."""
     gc.collect()
     pa.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
@@ -172,11 +184,13 @@ register = Register(_is_connected, _close)
 
 
 def forget(owner: str) -> None:
+    """Drop all of an owner's work, and the uploaded files that Streamlit holds for them."""
     register.forget(owner)
     for session in register.sessions_of(owner):
         runtime.get_instance().uploaded_file_mgr.remove_session_files(session)
 
 
 def patrol(until: threading.Event) -> None:
+    """Sweep the register every few seconds, until the event is set."""
     while not until.wait(ROUND_SECONDS):
         register.sweep(time.monotonic())
