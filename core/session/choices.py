@@ -18,7 +18,7 @@ class Move(NamedTuple):
 
 @dataclass
 class ViewChoices:
-    """Plain values by name, which projects store. Preferences outlast a table, and moves do not."""
+    """Plain values by name, which projects store. Loading another file clears only the moves."""
 
     preferences: dict[str, Any] = field(default_factory=dict)
     moves: dict[str, Move] = field(default_factory=dict)

@@ -209,7 +209,7 @@ def _base_rate(visit: Visit, kept: KeptClassifier) -> None:
         lambda new: visit.models.set_base_rate(kept.named, new and new / 100),
         (0.01, 99.99),
         optional=True,
-        placeholder=f"As in the table: {calibration.churn_rate:.1%}",
+        placeholder=f"As in training: {calibration.churn_rate:.1%}",
         help=HELP["base_rate"],
     )
 

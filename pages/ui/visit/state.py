@@ -94,7 +94,7 @@ class Visit(UserState):
     def load(self, upload: Upload, afresh: bool = False) -> None:
         """Read a table. If that raises InputError, the table that was loaded stays.
 
-        The user's settings carry over only to another reading of the same file, unless `afresh`.
+        Another file resets the user's settings. With `afresh`, so does the same file.
         """
         loaded = uploads.read(upload, self.loaded)
         self.jobs.stop_all()
