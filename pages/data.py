@@ -32,20 +32,22 @@ visit = state.current()
 
 
 def demo_button(key: str, primary: bool = False) -> None:
+    """Draw a button that loads a demo and goes to LP-SVM."""
+
     def open_demo() -> None:
         link.open_demo(visit, key)
-        visit.go_to("lp_svm")
+        visit.navigation.go_to("lp_svm")
 
     look = "primary" if primary else "secondary"
     widgets.button(DEMOS[key].title, f"demo_{key}", open_demo, type=look)
 
 
 def profiles(table: Table) -> None:
+    """Draw one column's distribution, and the label's average across its values."""
     columns = {column.name: column for column in table.columns if column.role != "target"}
     ordered = sorted(columns, key=lambda name: columns[name].role != "attribute")
-    key, name, change = visit.preference("profile_column", ordered[0], columns)
-    widgets.select("Column", key, {option: option for option in ordered}, name, change, width=420)
-    column, found = columns[name], profile(table, name)
+    name = widgets.stored_select("Column", "profile_column", forms.plain(ordered), width=420)
+    column, summary = columns[name], profile(table, name)
     show.heading(
         name,
         f"{column.kind}, {counted(column.missing, 'blank')}; charts show training and validation "
@@ -53,24 +55,27 @@ def profiles(table: Table) -> None:
     )
     left, right = st.columns(2, gap="large")
     with left:
-        show.chart(distribution_figure(found), "distribution")
+        show.chart(distribution_figure(summary), "distribution")
     with right:
         colour = attribute_colours(table).get(name, style.MUTED)
-        show.chart(average_figure(found, colour), "profile")
+        show.chart(average_figure(summary, colour), "profile")
 
 
 def columns_tab(table: Table) -> None:
+    """Draw the editor of the columns' roles and kinds."""
     st.caption("Double-click a role or a kind to change it.")
     role_editor.roles(visit, table)
 
 
 def reading_tab(upload: Upload, table: Table) -> None:
+    """List how the file was read, with the controls to read it differently."""
     show.lines(table.typed_notices)
     if isinstance(upload.content, bytes) and not (upload.demo or table.recipe) and visit.loaded:
-        forms.reading(upload.options, visit.amend, visit.loaded.grid.sheets)
+        forms.reading(upload.options, visit.pending.amend, visit.loaded.grid.sheets)
 
 
 def preview_tab(table: Table) -> None:
+    """Draw the table's first rows."""
     st.dataframe(table.frame.iloc[:PREVIEW_ROWS, :200], hide_index=True, placeholder="")
 
 
@@ -80,7 +85,9 @@ if visit.is_building:
 
 table, upload = visit.table, visit.upload
 with st.container():
-    databases.deliver(visit, lambda name, file: visit.propose(Upload(name, file, TableOptions())))
+    databases.deliver(
+        visit, lambda name, file: visit.pending.propose(Upload(name, file, TableOptions()))
+    )
 
 if table is None or upload is None:
     show.headline("Which few columns of your customer table predict churn?")
@@ -102,7 +109,7 @@ if table is None or upload is None:
             work.earlier_work(visit)
             if visit.models or visit.draft:
                 work.save_button(visit)
-            if visit.refused or visitors.register.of(arrival.owner()):
+            if visit.pending.refused or visitors.register.of(arrival.owner()):
                 work.forget_button(visit)
             work.sign_out_button()
         st.caption(work.holding())
@@ -114,18 +121,13 @@ if table is None or upload is None:
         records.demo_button(visit)
         st.caption("Three made-up files of accounts, monthly usage and complaints.")
     st.divider()
-    for place, (title, text) in zip(
-        st.columns(len(STEPS), gap="large"), STEPS.items(), strict=True
-    ):
-        with place:
-            show.heading(title)
-            st.caption(text)
+    show.cards(STEPS)
     frame.end_page()
 
 with st.sidebar:
-    for part in (sidebar.label, sidebar.split, sidebar.meanings):
+    for draw in (sidebar.label, sidebar.split, sidebar.meanings):
         with st.container():  # so that a control that comes or goes moves no later one's place
-            part(visit, table)
+            draw(visit, table)
 
 rows, split, wording = len(table.frame), table.split, table.target_type.wording
 who = f"{rows:,} customers"
@@ -137,22 +139,14 @@ elif table.weights is not None:
     who = f"{rows:,} rows for {table.weights.sum():,.0f} customers"
 show.headline(wording.table_headline(table, who, visit.names))
 forms.refusal(visit)
-left_out = len(table.columns) - len(table.attributes) - 1
-show.figures(
-    [
-        show.Figure(
-            "Attributes", f"{len(table.attributes):,}", f"{counted(left_out, 'column')} left out"
-        ),
-        *(
-            show.Figure(f"{name} rows", f"{len(part):,}", wording.describe_rows(table, part))
-            for name, part in (
-                ("Training", split.train),
-                ("Validation", split.validation),
-                ("Test", split.test),
-            )
-        ),
-    ]
-)
+left_out = counted(len(table.columns) - len(table.attributes) - 1, "column")
+figures = [show.Figure("Attributes", f"{len(table.attributes):,}", f"{left_out} left out")]
+parts = {"Training": split.train, "Validation": split.validation, "Test": split.test}
+for name, part in parts.items():
+    figures.append(
+        show.Figure(f"{name} rows", f"{len(part):,}", wording.describe_rows(table, part))
+    )
+show.figures(figures)
 with st.container():  # one place, however many notes: the role table must keep its own
     fixes.table_notices(visit, table)
     if omission := link.omission(visit):

@@ -22,11 +22,9 @@ from churnsift.core.study.counts import by_count, models_by_count
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.present import picture
 
-named = (
-    visit.models.kept
-    if visit.models.kept and visit.models.kept.target_type.offers("present")
-    else None
-)
+named = visit.models.kept
+if named and not named.target_type.offers("present"):
+    named = None
 if named:
     named.catch_up()
 # The kept model comes with its own roles and split, also if those have changed since.
@@ -34,7 +32,7 @@ kept = named.result if named and named.is_of(visit.upload) else None
 if not kept:
     frame.need_model(table)
 last = answers.last_view(visit, table)
-table, asked = (kept.table, kept.settings) if kept else (table, visit.asked)
+table, asked = (kept.table, kept.settings) if kept else (table, visit.config.asked)
 is_final = last and last.asked == asked and last.result.selection.certificate.proven
 known = kept or (last.result if last and is_final else None)
 subject = {"settings": asked.keywords, "model": named.key if named and kept else None}
@@ -44,19 +42,20 @@ attributes = () if kept else linked.attributes
 
 
 def prepare(control: Control) -> tuple[list[presentation.Scene], int]:
-    """The best set of each count, with the visitor's model at its own, and that count."""
-    own, models = models_by_count(table, asked, known, attributes, control)
-    return presentation.scenes(own, models, base_rate, control), len(own.attributes)
+    """A scene for the best set of each count, and the count of the user's model, whose set is shown
+    at that count."""
+    result, models = models_by_count(table, asked, known, attributes, control)
+    return presentation.scenes(result, models, base_rate, control), len(result.attributes)
 
 
 job = visit.jobs.ensure("present", (asked, known, base_rate, attributes), prepare)
 top = st.container()
-if not progress.follow(job, "present", 0.5) or job.value is None:
+if not progress.follow(job, 0.5) or job.value is None:
     with top:
         show.headline("Nothing to present." if job.error else "Getting the picture ready…")
     frame.end_page()
 
-scenes, own_count = job.value
+scenes, model_count = job.value
 if not scenes:
     show.headline("No attribute tells who will leave. Try other settings on the LP-SVM page.")
     frame.end_page()
@@ -84,11 +83,13 @@ if suspects := [names(c.name) for c in table.attributes if c.suspect and c.name 
     text = f"{in_words(suspects)} may be known only after a customer has left."
     notes.append((text, "cs-note cs-warning"))
 
-opening = max((count for count in counts if count <= own_count), default=counts[0])
+opening = max((count for count in counts if count <= model_count), default=counts[0])
 content = picture.content(table, scenes, names, base_rate) | {"notes": notes}
 view = picture.show(visit, subject, content, opening)
 if kept:
-    visit.linked = by_count(asked).replace(max_attributes=own_count) if asked.is_bilevel else asked
+    visit.navigation.shown_settings = (
+        by_count(asked).replace(max_attributes=model_count) if asked.is_bilevel else asked
+    )
     if asked.is_bilevel or not kept.selection.certificate.proven:  # no settings give that set
         attributes = tuple(kept.attributes)
-visit.linked_view = replace(view, base_rate=base_rate, attributes=attributes)
+visit.navigation.shown_view = replace(view, base_rate=base_rate, attributes=attributes)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from churnsift.core.settings import LEADER_TUNING, TUNING, Settings, as_published
+from churnsift.core.table.table import Table
 
 # LP-SVM's default suits neither the bilevel selector nor a comparison, so those pages tune for
 # themselves. Rules and preparation are shared by all.
-OWN_TUNING = {
+PAGE_TUNING = {
     "bilevel": (*(name for name in TUNING if name != "c2"), *LEADER_TUNING),
     "compare": tuple(name for name in TUNING if name != "c2"),
 }
@@ -15,7 +16,17 @@ OWN_TUNING = {
 
 def tuning_of(settings: Settings, page: str = "") -> dict[str, Any]:
     """The settings that a page tunes: by default, LP-SVM's."""
-    return {name: getattr(settings, name) for name in OWN_TUNING.get(page, TUNING)}
+    return {name: getattr(settings, name) for name in PAGE_TUNING.get(page, TUNING)}
+
+
+def default_c1(table: Table) -> float:
+    """The C1 that is in force on this table while the setting is None."""
+    return Settings().svm(table.training_size).c1
+
+
+def c1_setting(c1: float, table: Table) -> float | None:
+    """The setting for a value of C1: None for the default, which then follows the table's size."""
+    return None if c1 == default_c1(table) else c1
 
 
 @dataclass(frozen=True)
@@ -30,21 +41,24 @@ class Default:
 
     @property
     def is_awaited(self) -> bool:
+        """Whether cross-validation has yet to choose, and the user wants its choice."""
         return self.is_followed and self.chosen is None
 
     @property
     def for_another_table(self) -> "Default":
+        """This state without the choice, which holds only for the table that it was made on."""
         return Default(self.is_followed, self.cap)
 
     def question(self, settings: Settings) -> Settings:
-        """The settings without their tuning, and without what cross-validation does not read."""
+        """What cross-validation is asked: the settings without their tuning and time limit."""
         plain = as_published(settings, LEADER_TUNING)
         return plain.replace(max_attributes=self.cap, time_limit=Settings().time_limit)
 
     def answers(self, settings: Settings) -> bool:
-        """Whether it was chosen under these settings' rules and preparation."""
+        """Whether the choice was made under these settings' rules and preparation."""
         return self.chosen is not None and self.question(self.chosen) == self.question(settings)
 
     def is_in_force(self, settings: Settings) -> bool:
+        """Whether these settings are the chosen model."""
         chosen = self.chosen
         return bool(chosen and self.answers(settings) and tuning_of(chosen) == tuning_of(settings))

@@ -1,5 +1,6 @@
 """The default model in the dashboard: it is chosen before any control is drawn."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,11 +9,13 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from churnsift.core.base.control import Control
-from churnsift.core.session.tuning import Default, tuning_of
-from churnsift.core.settings import Settings, as_published
+from churnsift.core.session.config import SelectorConfig
+from churnsift.core.session.tuning import Default, c1_setting, tuning_of
+from churnsift.core.settings import as_published
 from churnsift.core.table.table import Table
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
+from churnsift.pages.ui.visit import state
+from churnsift.pages.ui.visit.bindings import Action
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
@@ -22,14 +25,20 @@ if TYPE_CHECKING:
 SLOT = "default"
 QUICK_SECONDS = 0.3  # a choice that ends so soon needs no progress bar
 PUBLISHED = "On view: as published."
+HELP = {
+    "recommended": "Moves the controls to the model that cross-validation chooses within your "
+    "rules: the fewest attributes that do about as well as any. Test rows are not used.",
+    "published": "Moves the controls to the papers' own model: straight lines and the hinge, with "
+    "the count that validation rows suggest.",
+}
 
 
 def start(visit: Visit) -> "Job[Recommendation] | None":
     """Begin the choice in the background, if one is awaited."""
-    if (table := visit.table) is None or not visit.default.is_awaited:
+    if (table := visit.table) is None or not visit.config.default.is_awaited:
         visit.jobs.clear(SLOT)
         return None
-    question = visit.default.question(visit.settings)
+    question = visit.config.default.question(visit.settings)
     seconds = visit.settings.time_limit
 
     def work(control: Control) -> "Recommendation":
@@ -44,24 +53,25 @@ def start(visit: Visit) -> "Job[Recommendation] | None":
 
 
 def _adopt(visit: Visit, table: Table, job: "Job[Recommendation]") -> None:
-    """A choice that failed or was cut short never replaces a model that is on view."""
-    advice, answers = job.value, visit.recall("answers")
+    """Put cross-validation's choice in force. One that failed or was cut short never replaces a
+    model that is on view."""
+    advice, answers = job.value, visit.cache.recall("answers")
     visit.jobs.clear(SLOT)
     if advice is None or (advice.cut_short and answers and answers.shown):
         why = f"Cross-validation {advice.cut_short if advice else 'failed'}, so it chose nothing."
-        visit.default = Default(
-            False, visit.default.cap, sentence=f"{why} {job.error or ''}".strip()
+        visit.config.default = Default(
+            False, visit.config.default.cap, sentence=f"{why} {job.error or ''}".strip()
         )
         return
-    tuning, cap = advice.tuning, visit.default.cap
-    if tuning["c1"] == Settings().svm(table.training_size).c1:
-        tuning["c1"] = None  # as the slider has it
-    visit.change(**tuning)
-    visit.default = Default(True, cap, visit.settings, not advice.cut_short, advice.headline)
+    tuning, cap = advice.tuning, visit.config.default.cap
+    tuning["c1"] = c1_setting(tuning["c1"], table)
+    visit.config.change(**tuning)
+    visit.config.default = Default(True, cap, visit.settings, not advice.cut_short, advice.headline)
 
 
 def is_settled(visit: Visit, table: Table) -> bool:
-    """Take up the choice if it has come. Until then, show its progress in place of the page."""
+    """Tell whether the model is chosen, and take up the choice when it comes. Until then, draw its
+    progress in place of the page."""
     with st.container():
         if (job := start(visit)) is None:
             return True
@@ -73,27 +83,28 @@ def is_settled(visit: Visit, table: Table) -> bool:
             "Straight lines, curves and pairs are tried on folds of the training and validation "
             "rows, with each number of attributes. Test rows take no part."
         )
-        progress.watch(job, SLOT, was_running=True)
-        widgets.button("Use the papers' model instead", "published", visit.publish)
+        progress.watch(job, was_running=True)
+        widgets.button("Use the papers' model instead", "published", visit.config.publish)
         with st.container(key="unseen"):  # the browser fetches Plotly now, and not afterwards
             show.chart(go.Figure(go.Scatter(), {"height": 10, "template": "none"}), "first")
         return False
 
 
-def _go_back(visit: Visit) -> None:
-    default = visit.default
-    if default.chosen and default.is_whole and default.answers(visit.settings):
-        visit.change(**tuning_of(default.chosen))
-        visit.default = replace(default, is_followed=True)
+def _go_back(config: SelectorConfig) -> None:
+    """Return to the default model, and have it chosen again if the last choice no longer holds."""
+    default = config.default
+    if default.chosen and default.is_whole and default.answers(config.settings):
+        config.change(**tuning_of(default.chosen))
+        config.default = replace(default, is_followed=True)
     else:
-        visit.default = Default(cap=default.cap)
+        config.default = Default(cap=default.cap)
 
 
 def row(visit: Visit) -> None:
-    """Which model is on view, in a line, and the buttons for the default and the papers' own."""
-    default, settings = visit.default, visit.asked
+    """Say which model is on view, beside the buttons for the default and the papers' model."""
+    default, settings = visit.config.default, visit.config.asked
     is_default, is_published = default.is_in_force(settings), settings == as_published(settings)
-    is_published &= visit.picked_cost is None
+    is_published &= visit.config.picked_cost is None
     known = default.sentence if default.chosen is None or default.answers(settings) else ""
     if is_default:
         text = known
@@ -101,13 +112,25 @@ def row(visit: Visit) -> None:
         text = "This tuning was chosen before your last change. “Recommended” chooses again."
     else:
         text = f"{PUBLISHED if is_published else 'On view: your tuning.'} {known}"
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="default_row"):
+    go_back = partial(_go_back, visit.config)
+    buttons_row(text, go_back, is_default and default.is_whole, is_published, HELP)
+
+
+def buttons_row(
+    text: str,
+    recommend: Action,
+    is_recommended: bool,
+    is_published: bool,
+    help_: Mapping[str, str],
+) -> None:
+    """Draw a note beside the buttons for the page's default model and for the papers' model.
+    `help_` has their tooltips, by name."""
+    visit = state.current()
+    publish = partial(visit.config.publish, visit.navigation.page)
+    with show.row(wrap=False, key="default_row"):
         with st.container():
             show.note(text)
-        is_there = is_default and default.is_whole
         widgets.button(
-            "Recommended", "recommended", partial(_go_back, visit), is_there, help=helps.RECOMMENDED
+            "Recommended", "recommended", recommend, is_recommended, help=help_["recommended"]
         )
-        widgets.button(
-            "As published", "published", visit.publish, is_published, help=helps.PUBLISHED
-        )
+        widgets.button("As published", "published", publish, is_published, help=help_["published"])

@@ -30,11 +30,11 @@ _lock = threading.Lock()
 
 
 class _PageEndError(Exception):
-    pass
+    """Unwinds a page's script, from `end_page`."""
 
 
 def end_page() -> NoReturn:
-    """Use this, never `st.stop`, which also discards an action that is waiting its turn."""
+    """End the page's script here. Never use `st.stop`, which also discards a waiting action."""
     raise _PageEndError
 
 
@@ -57,13 +57,15 @@ def _warm_up_the_rest(_: object) -> None:
 
 
 def _solver_job(bilevel: bool = False) -> Job[None]:
+    """The process's one job that loads LP-SVM's kernels, or the bilevel selector's."""
     with _lock:
         if bilevel not in _warm:
-            _warm[bilevel] = Job("solver", _warm_up_the_rest if bilevel else _warm_up)
+            _warm[bilevel] = Job("solver", None, _warm_up_the_rest if bilevel else _warm_up)
     return _warm[bilevel]
 
 
 def script_of(page: str) -> Path:
+    """The path of a page's script."""
     return HERE.parent / f"{page}.py"
 
 
@@ -79,17 +81,18 @@ def _redraw_on_reconnecting() -> None:
 
 
 def _offer_back(visit: state.Visit) -> None:
-    dismiss = partial(setattr, visit, "displaced", None)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    """Offer to undo the change of settings that loading a model made."""
+    dismiss = partial(setattr, visit.config, "displaced", None)
+    with show.row():
         show.note("Loading a model replaced your settings and rules with its own.")
-        widgets.button("Put mine back", "own_settings", visit.put_back)
+        widgets.button("Put mine back", "own_settings", visit.config.put_back)
         widgets.button("Dismiss", "drop_own_settings", dismiss, type="tertiary")
 
 
 def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
     visit.bindings.begin_page(page)
-    visit.page, visit.linked, visit.linked_view = page, None, None
-    if visit.displaced and page != "present":
+    visit.navigation.begin_page(page)
+    if visit.config.displaced and page != "present":
         with top:
             _offer_back(visit)
     try:
@@ -104,31 +107,32 @@ def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
 
 
 def run_page(page: str) -> None:
+    """One run of a page: apply what the user changed, carry out pressed buttons, load any proposed
+    table, draw the page and write the address."""
     st.set_page_config("churnsift", layout="wide")
     st.html(STYLE)
     if not may_enter():
         return
     scripts, top = st.container(key="browser"), st.container()
     visit = arrival.visit_of_tab(page)
-    with visit.turn:  # the run of a session that was just replaced may not have ended
+    with visit.lock:  # the run of a session that was just replaced may not have ended
         visit.bindings.turn_to(page)
         visit.bindings.hear(st.session_state.to_dict())
         visit.bindings.carry_out()
     with top:
         visit = arrival.move_on(visit)
-    with visit.turn:
+    with visit.lock:
         with top:
-            if visit.proposed:
+            if visit.pending.proposed:
                 with st.spinner("Reading the table"):
-                    error = visit.load_proposed()
+                    error = visit.pending.attempt(visit.load)
                 if error and page != "data":  # which asks for the remedy itself
-                    visit.tell(f"That change was not made. {error.notice.text}", "error")
+                    visit.bindings.tell(f"That change was not made. {error.notice.text}", "error")
             register.take_set_aside(visit)
             for text, tone in visit.bindings.news:
                 show.note(text, tone)
-        if visit.destination not in (None, page):
-            st.switch_page(script_of(str(visit.destination)))
-        visit.destination = None
+        if visit.navigation.destination not in (None, page):
+            st.switch_page(script_of(str(visit.navigation.destination)))
         _draw(visit, page, top)
         if visit.bindings.carry_out():
             st.rerun()
@@ -160,7 +164,7 @@ def need_solver(bilevel: bool = False) -> None:
     job = _solver_job(bilevel)
     if not job.done and not progress.wait(job, 5.0 if warmup.is_compiled(bilevel) else 0.0):
         show.note(warmup.MESSAGE)
-        progress.rerun_when("solver", lambda: job.done)
+        progress.rerun_when_done(job)
         end_page()
 
 

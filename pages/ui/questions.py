@@ -18,19 +18,20 @@ _SPELT = {".": "A point marks decimals", ",": "A comma marks decimals"}
 
 
 def _literal(text: str) -> str:
-    """A button's label is Markdown, in which only a code span leaves a user's text as it is."""
+    """An answer as a button's label, which is Markdown: as it is if that is safe, or else in a code
+    span."""
     text = " ".join(text.split())[:80]
     if all(letter.isalnum() or letter in " ,'-()" for letter in text) and text[:1] != "-":
         return text
-    fence = "`" * (text.count("`") + 1)
-    return f"{fence} {text} {fence}"
+    return show.code_span(text)
 
 
 def ask(question: Question, name: str, answer: Callable[[Option], None], start: str = "") -> None:
-    """`start` goes before its text. Answers beyond the likeliest few are in a list."""
+    """Draw a question after the text `start`, with buttons for its likeliest answers and a list of
+    the rest."""
     answers = list(question.answers.items())
     show.note(start + (question.notice.text if answers else on_page(question.notice)), "warning")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with show.row():
         for k, (text, option) in enumerate(answers[:MOST_BUTTONS]):
             label = _SPELT[text] if option.name == "decimal" else _literal(text)
             widgets.button(label, f"{name}_{k}", partial(answer, option))

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import churnsift
+from churnsift.core.base.control import Control
 from churnsift.core.selection.search.engine import Search
+from churnsift.core.study import final_model
 from churnsift.core.table.demos import DEMOS
 from pagetest import Pages
 from support import INPUTS
@@ -42,7 +44,7 @@ def test_models_keep_their_names_and_only_the_user_removes_one():
 def test_a_model_without_attributes_cannot_replace_the_kept_one():
     pages = Pages("lp_svm")
     pages.press("keep")
-    pages.visit.change(c2=1e6)
+    pages.visit.config.change(c2=1e6)
     assert "None of the 4" in pages.run()
     assert pages.app.button(key="keep").disabled and pages.app.button(key="pin").disabled
     assert "would have earned" in pages.run(page="campaign")
@@ -57,7 +59,7 @@ def test_a_model_kept_early_gets_its_proof_without_its_page(monkeypatch):
     pages.app.button(key="keep").click()
     pages.draw()
     pages.app.session_state["page"] = "campaign"
-    pages.visit.preferences["campaign_tab"] = "The model"
+    pages.visit.choices.preferences["campaign_tab"] = "The model"
     pages.draw_until("Not proven best", "These scores are of a refit")
     go.set()
     assert "Proven. No set of at most 3" in pages.run()
@@ -71,6 +73,24 @@ def with_two_models():
     pages.press("keep")
     pages.run(page="campaign")
     return pages
+
+
+def test_a_pinned_model_is_fitted_once_for_its_profit_and_for_keeping(monkeypatch):
+    pages, fitted, real = with_two_models(), [], final_model.keep_model
+    monkeypatch.setattr(final_model, "keep_model", lambda *a: fitted.append(a[0]) or real(*a))
+    pinned, _ = pages.visit.models
+    pages.run(campaign_tab="Pinned models")
+    pages.set("base_rate", "5")
+    pages.press(f"keep_{pinned.key}")
+    assert fitted == [pinned.result] and pinned.final.attributes == pinned.attributes
+
+
+def test_a_fit_that_ends_after_the_model_was_changed_is_not_taken_for_it():
+    pinned, _ = with_two_models().visit.models
+    snapshot = pinned.snapshot()
+    pinned.set_refit_all(True)
+    assert not snapshot.fit_final(Control()).origin.refitted
+    assert pinned.final is None and pinned.fit_final(Control()).origin.refitted
 
 
 def test_the_base_rate_stays_with_its_table():
@@ -112,14 +132,14 @@ def test_present_shows_the_kept_model_or_says_why_not():
     pages = Pages("lp_svm", forbid=["months"], max_attributes=2)
     pages.press("keep")
     kept = pages.visit.models.kept.attributes
-    pages.visit.change(forbid=[], max_attributes=3)
+    pages.visit.config.change(forbid=[], max_attributes=3)
     pages.run(page="data")
     assert "all your choices stay" in pages.give("upload", "again.csv", bytes(bytearray(CLEAN)))
     assert presented(pages) == kept
     pages.upload("category_drives.csv")
     assert "since the kept one, Model A, is of another table" in pages.run()
     pages.upload("clean.csv")
-    pages.visit.amend(seed=3)
+    pages.visit.pending.amend(seed=3)
     assert presented(pages) == kept
     assert "since the kept one" not in pages.text
 
@@ -196,5 +216,5 @@ def test_each_model_keeps_its_cut_off():
     first, second = pages.visit.models
     pages.set("contacts", 17)
     assert "call list has 17 of" not in pages.set("kept", first.key)
-    pages.visit.amend(drop=("region",))
+    pages.visit.pending.amend(drop=("region",))
     assert "call list has 17 of" in pages.set("kept", second.key)

@@ -12,16 +12,17 @@ from churnsift.pages.ui.visit.state import Visit
 
 # The LP-SVM page's long jobs. They would take half the cores from a search that must end in its
 # time limit, and they start again when that page is drawn.
-RIVALS = ("proof", "neighbours", "tuning", "trust", "by_c1", "concave", "reselect")
+LP_SVM_JOBS = ("proof", "neighbours", "tuning", "trust", "by_c1", "concave", "reselect")
 
 
 @dataclass
 class Searches:
+    """The recent bilevel studies of a table, and the study, count and price that are on view."""
+
     studies: RecentStudies
     shown: Study | None = None
     picked: int | None = None  # a count of the study shown, in place of its winner
     price: float = 0.0  # that the study shown is read at
-    _started: Settings | None = None
 
     def show(self, settings: Settings) -> bool:
         """Turn to these settings' study, and tell whether there is one."""
@@ -31,28 +32,28 @@ class Searches:
         return study is not None
 
     def asked_of(self, study: Study) -> Settings:
+        """A study's settings, with the price that is on view."""
         return study.settings.replace(price=self.price)
 
     def standings(self, study: Study) -> Standings:
+        """A study's best sets so far, ranked at the price that is on view."""
         return study.standings(self.asked_of(study))
 
     def pick(self, count: int | None) -> None:
+        """Show the best set of this count. None, or a count without a set, shows the winner."""
         now = self.standings(self.shown) if self.shown else None
         is_other = now and count in now.board.by_count and count != len(now.winner)
         self.picked = count if is_other else None
 
     def start(self, jobs: Jobs, settings: Settings) -> None:
         """Continue these settings' study, or begin it."""
-        self.picked, self.price, self._started = None, settings.price, settings
-        for slot in RIVALS:
+        self.picked, self.price = None, settings.price
+        for slot in LP_SVM_JOBS:
             jobs.clear(slot)
         open_study = partial(self.studies.open, settings)
-        jobs.start("bilevel", key_of(settings), lambda c: open_study().run(c, asked=settings))
-
-    def running_for(self, jobs: Jobs) -> Settings | None:
-        job = jobs.get("bilevel")
-        return self._started if job and job.is_at_work else None
+        jobs.start("bilevel", settings, lambda control: open_study().run(control, asked=settings))
 
 
 def searches_of(visit: Visit, table: Table) -> Searches:
-    return visit.remember("searches", None, lambda: Searches(RecentStudies(table)))
+    """The visit's bilevel searches, which last as long as its table."""
+    return visit.cache.remember("searches", None, lambda: Searches(RecentStudies(table)))

@@ -18,28 +18,28 @@ from churnsift.core.report.text.findings import Findings
 from churnsift.core.saved_model import SavedModel
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
-from churnsift.pages.ui.campaign.inputs import Kept, KeptAmount, own_customers
+from churnsift.pages.ui.campaign.inputs import KeptClassifier, KeptRegressor
 from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
 
 
 def _query(visit: Visit, model: Model) -> None:
+    """Draw the SQL that scores as the model does, with its options."""
     show.heading("For the database team", "the same scores, from one query")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name, is_raw, change = visit.preference("sql_from_records", False)
+        name, is_raw, change = visit.choices.preference("sql_from_records", False)
         if model.origin.recipe:
             ways = {False: "The built table", True: "The raw records"}
             look = {"help": "From the raw records, the query also makes the attributes."}
             widgets.select("Start from", name, ways, is_raw, change, **look)
         is_raw = is_raw and bool(model.origin.recipe)
         offered = RECORD_DIALECTS if is_raw else tuple(DIALECTS)
-        name, dialect, change = visit.preference("dialect", offered[0], offered)
         titles = {key: DIALECTS[key].title for key in offered}
-        widgets.select("Database", name, titles, dialect, change)
-        name, table, change = visit.preference("sql_table", "")
+        dialect = widgets.stored_select("Database", "dialect", titles)
+        name, table, change = visit.choices.preference("sql_table", "")
         if not is_raw:
             widgets.field(st.text_input, "Table", name, table, change, placeholder=TABLE)
-        name, risk, change = visit.preference("sql_risk", False)
+        name, risk, change = visit.choices.preference("sql_risk", False)
         if has_risk := model.target_type.offers("probability"):
             widgets.field(st.checkbox, "Add the risk", name, risk, change)
         try:
@@ -56,7 +56,7 @@ def _query(visit: Visit, model: Model) -> None:
 
 
 def _columns(visit: Visit, model: SavedModel) -> DeltaGenerator:
-    """Fill all but the first, which is the manager's."""
+    """Draw the downloads of the model and the project. Return the column left for the report."""
     left, middle, right = st.columns([1.3, 1, 1], gap="large")
     with middle:
         show.heading("For next month", "scores a new file here or on the command line")
@@ -69,21 +69,21 @@ def _columns(visit: Visit, model: SavedModel) -> DeltaGenerator:
 
 def hand_over(
     visit: Visit,
-    kept: Kept,
+    kept: KeptClassifier,
     scored: RiskScores | None,
-    file: str,
     plan: CampaignPlan | None,
     count: int,
 ) -> None:
+    """Draw the Hand over tab for a model of churn."""
     # Example prices must not reach a manager as if they were findings.
     priced = None if visit.campaign.has_example_prices else plan
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
-    score_own = own_customers(visit, kept.named, None)
+    score = partial(kept.customers.score_training_file, kept.named.snapshot(), kept.model, None)
     by = [segments.chosen(visit, name) for name in ("risk_by", "review_by")]
 
     def findings() -> Findings:
-        own = scored if scored and scored.is_own else score_own(kept.model, Control())
-        return Findings(model, kept.result, own, scored, file, priced, count, *by)
+        training = scored if scored and scored.is_own else score(Control())
+        return Findings(model, kept.result, training, scored, kept.file_name, priced, count, *by)
 
     def slides() -> bytes:
         from churnsift.core.report.export.slides import to_slides
@@ -101,7 +101,8 @@ def hand_over(
     _query(visit, model)
 
 
-def hand_over_amount(visit: Visit, kept: KeptAmount) -> None:
+def hand_over_regressor(visit: Visit, kept: KeptRegressor) -> None:
+    """Draw the Hand over tab for a model of a number."""
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
     with _columns(visit, model):
         show.heading("For the manager", "it opens offline, and holds no customer rows")

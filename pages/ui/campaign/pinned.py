@@ -1,24 +1,22 @@
 """The kept, pinned and loaded models, side by side."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.errors import InputError
 from churnsift.core.base.wording import number
 from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.metrics.base import Measure, formatted
-from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.report.text import campaign, sentences
+from churnsift.core.session.customers import Customers, Evaluated
 from churnsift.core.session.models import LONGEST_NAME, NamedModel
-from churnsift.core.study.final_model import keep_model
+from churnsift.core.session.project.content import CampaignInputs
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.visit.state import Visit
@@ -33,6 +31,7 @@ def _measures(model: NamedModel) -> Sequence[Measure]:
 
 
 def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) -> dict[str, str]:
+    """A model's column of the table, by row title. `names` has all the models' attributes."""
     c1: float | None
     if result := model.result:
         table, c1 = result.table.name, result.problem.svm.c1
@@ -45,7 +44,7 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
     facts = {
         "Table": table,
         "Label": model.target,
-        "Method": f"{settings.method}, {'not ' * (not certificate.proven)}proven",
+        "Method": f"{settings.method}, {'proven' if certificate.proven else 'not proven'}",
         "Model": f"{settings.loss}, {settings.shape}",
         "C1": number(c1) if c1 else "the default",
     }
@@ -58,69 +57,44 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
         facts[f"{sentences.title(metric)}, validation rows"] = text
     facts["Attributes"] = str(len(model.attributes))
     # The space keeps an attribute named "Table" apart from the row above.
-    return facts | {f"{shown} ": "●" * (name in model.attributes) for name, shown in names.items()}
-
-
-class Evaluated(NamedTuple):
-    """The customers that a model's profit is measured on."""
-
-    scored: RiskScores
-    file: str
-
-
-def _evaluator(visit: Visit, named: NamedModel) -> Callable[[Control], Evaluated | None]:
-    """What scores the customers that Campaign would show with this model kept or, if their
-    outcomes cannot evaluate it, those of its own table."""
-    files = dict.fromkeys([inputs.source(visit, named), None])
-    scorers = {file: inputs.scorer(visit, named, file) for file in files}
-    result, final, refit_all, rate = named.result, named.final, named.refit_all, named.base_rate
-
-    def work(control: Control) -> Evaluated | None:
-        model = final or (result and keep_model(result, None, control, refit_all))
-        assert model
-        for file, score in scorers.items():
-            with suppress(InputError):
-                scored = score(model.classifier("campaign").with_base_rate(rate), control)
-                if scored and not isinstance(scored, Question):
-                    labelled(scored)  # or it raises
-                    return Evaluated(scored, file.name if file else model.origin.name)
-        return None
-
-    return work
+    return facts | {
+        f"{shown} ": "●" if name in model.attributes else "" for name, shown in names.items()
+    }
 
 
 def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[str, str]]:
-    """Each model of churn's profit on held-out customers, once that is worked out."""
+    """Each churn model's rows about its profit on held-out customers, once that is computed."""
     models = [model for model in models if model.target_type.offers("campaign")]
-    works = {model: _evaluator(visit, model) for model in models}
-    asked = [(m.key, m.base_rate, m.refit_all, inputs.source(visit, m)) for m in models]
+    snapshots, given = [model.snapshot() for model in models], visit.campaign
+    customers, values = Customers(given.file, visit.loaded), given.value_source(visit.models)
+    asked = [(m.key, m.base_rate, m.refit_all, customers.file_for(m)) for m in models]
 
     def work(control: Control) -> dict[NamedModel, Evaluated | None]:
-        found: dict[NamedModel, Evaluated | None] = dict.fromkeys(models)
+        by_model: dict[NamedModel, Evaluated | None] = dict.fromkeys(models)
         for done, model in enumerate(models):
             control.report(f"Working out the profit of {model.name}", done / len(models))
             with suppress(InputError):
-                found[model] = works[model](control.within(math.inf, quiet=True))
-        return found
+                quiet = control.within(math.inf, quiet=True)
+                by_model[model] = customers.evaluate(snapshots[done], values, quiet)
+        return by_model
 
-    job = visit.jobs.ensure("pinned", (*asked, inputs.value_source(visit)), work)
-    if not progress.follow(job, "pinned", inputs.QUICK_SECONDS) or job.value is None:
+    job = visit.jobs.ensure("pinned", (*asked, values), work)
+    if not progress.follow(job, inputs.QUICK_SECONDS) or job.value is None:
         return {}
-    found, given = job.value, visit.campaign
-    return visit.remember(
+    by_model = job.value
+    return visit.cache.remember(
         "pinned profits",
         (job, given.economics, given.control_group),
-        lambda: {model: _profit(visit, evaluated) for model, evaluated in found.items()},
+        lambda: {model: _profit(given, evaluated) for model, evaluated in by_model.items()},
     )
 
 
-def _profit(visit: Visit, evaluated: Evaluated | None) -> dict[str, str]:
-    title = campaign.profit_title("back-test", visit.campaign.economics)
+def _profit(given: CampaignInputs, evaluated: Evaluated | None) -> dict[str, str]:
+    """The table's rows about one model's profit, at its planned cut-off."""
+    title = campaign.profit_title("back-test", given.economics)
     with suppress(InputError):
         if evaluated:
-            plan = CampaignPlan.of(
-                evaluated.scored, visit.campaign.economics, visit.campaign.control_group
-            )
+            plan = CampaignPlan.of(evaluated.scored, given.economics, given.control_group)
             if plan.back_test and (tested := plan.tested(plan.best)):
                 profit, at_random = campaign.amounts(tested)
                 rate = evaluated.scored.model.calibration.base_rate
@@ -136,6 +110,7 @@ def _profit(visit: Visit, evaluated: Evaluated | None) -> dict[str, str]:
 
 
 def _card(visit: Visit, model: NamedModel) -> None:
+    """Draw a model's name box, and its buttons to keep and to remove it."""
     models, is_kept, key = visit.models, model is visit.models.kept, model.key
     look = {"max_chars": LONGEST_NAME, "label_visibility": "collapsed"}
     rename = partial(models.rename, model)
@@ -150,6 +125,7 @@ def _card(visit: Visit, model: NamedModel) -> None:
 
 
 def pinned(visit: Visit) -> None:
+    """Draw the tab that compares all the user's models."""
     models = list(visit.models)
     st.caption("Type over a name to change it. The kept model is the one in use.")
     for start in range(0, len(models), IN_A_ROW):
@@ -157,15 +133,18 @@ def pinned(visit: Visit) -> None:
             with place:
                 _card(visit, model)
     names = {name: visit.names(name) for model in models for name in model.attributes}
-    measures = list(dict.fromkeys(own for model in models for own in _measures(model)))
+    measures = list(dict.fromkeys(measure for model in models for measure in _measures(model)))
     with st.container():
         profits = _profits(visit, models)
     facts = [profits.get(model, {}) | _facts(model, names, measures) for model in models]
-    rows = dict.fromkeys(name for own in sorted(facts, key=len, reverse=True) for name in own)
+    rows = dict.fromkeys(name for column in sorted(facts, key=len, reverse=True) for name in column)
     table = pd.DataFrame(facts, columns=list(rows)).T.reset_index()
-    table.columns = ["", *(f"{m.name}{' (kept)' * (m is visit.models.kept)}" for m in models)]
+    table.columns = [
+        "",
+        *(f"{m.name} (kept)" if m is visit.models.kept else m.name for m in models),
+    ]
     with st.container():
-        if len({own[AMONG] for own in profits.values() if AMONG in own}) > 1:
+        if len({profit[AMONG] for profit in profits.values() if AMONG in profit}) > 1:
             show.note(
                 "These profits are of different customers, so they cannot be compared.", "warning"
             )

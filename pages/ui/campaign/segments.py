@@ -1,10 +1,8 @@
 """By segment: what is at risk, the review, and the check on a later file."""
 
-from collections.abc import Callable
-from typing import Any
-
 import streamlit as st
 
+from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.model.scoring.held_out import labelled
@@ -32,74 +30,73 @@ TONES: dict[str, show.Tone] = {"holds": "good", "drifted": "warning", "worse": "
 
 
 def _column(visit: Visit, scored: RiskScores, label: str, name: str, first: str) -> str:
-    """The report follows the choice too."""
-    offered, (_, chosen, change) = candidates(scored), visit.preference(name, "")
+    """Draw the choice of a column to segment by, and return it. The report follows it too."""
+    offered, (_, chosen, change) = candidates(scored), visit.choices.preference(name, "")
     column = chosen if chosen in offered else first
-    options = {own: visit.names(own) for own in dict.fromkeys([*offered, column])}
+    options = {option: visit.names(option) for option in dict.fromkeys([*offered, column])}
     widgets.select(label, name, options, column, change, width=340)
     return column
 
 
 def chosen(visit: Visit, name: str) -> tuple[str, ...]:
-    return (column,) if (column := visit.preference(name, "")[1]) else ()
-
-
-def _outcome(visit: Visit, slot: str, key: Any, work: Callable[[], Any]) -> Any:
-    job = visit.jobs.ensure(slot, key, lambda _: work())
-    with st.container():
-        return job.value if progress.follow(job, slot, 1.0) else None
+    """The column that the user chose in the box of this name, as a tuple of one or none."""
+    return (column,) if (column := visit.choices.preference(name, "")[1]) else ()
 
 
 def losses(visit: Visit, plan: CampaignPlan) -> None:
-    found = Losses(plan.everyone, plan.economics, visit.names)
-    if not found.is_sound:
+    """Draw the revenue that is at risk, or was lost, by segment."""
+    at_risk = Losses(plan.everyone, plan.economics, visit.names)
+    if not at_risk.is_sound:
         return
-    rows = found.rows
-    show.heading(found.heading)
-    label = "At risk by" if found.is_forecast else "Lost by"
+    rows = at_risk.rows
+    show.heading(at_risk.heading)
+    label = "At risk by" if at_risk.is_forecast else "Lost by"
     column = _column(visit, rows, label, "risk_by", main_column(rows)[0])
-    if own := _outcome(
-        visit, "segments", (rows, column), lambda: SegmentedColumn.chosen(rows, column)
-    ):
+    with st.container():
+        segmented = progress.outcome(
+            "segments", (rows, column), lambda _: SegmentedColumn.chosen(rows, column), 1.0
+        )
+    if segmented:
         formula = "Revenue at risk is each customer's risk times their value, added up."
-        show.section(sections.losses(found, [own], formula if found.is_forecast else ""))
+        show.section(sections.losses(at_risk, [segmented], formula if at_risk.is_forecast else ""))
 
 
 def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
-    """For the top of the page."""
-    if isinstance(found := job.value, Check):
-        said = check_words.in_brief(found, file, visit.names)
-        show.note(f"{said} See Review.", TONES[found.verdict])
+    """Say in brief whether the model holds on a later file, for the top of the page."""
+    if isinstance(check := job.value, Check):
+        summary = check_words.in_brief(check, file, visit.names)
+        show.note(f"{summary} See Review.", TONES[check.verdict])
 
 
 def _review(visit: Visit, scored: RiskScores, file: str, first: str | None) -> None:
-    column, names = (
-        _column(visit, scored, "Review by", "review_by", first or default_columns(scored)[0]),
-        visit.names,
-    )
+    column = _column(visit, scored, "Review by", "review_by", first or default_columns(scored)[0])
 
-    def work() -> list[Segment]:
+    def work(_: Control) -> list[Segment]:
         return review(scored, SegmentedColumn.chosen(scored, column))
 
-    if found := _outcome(visit, "review", (scored, column), work):
-        show.section(sections.segment_review(found, names))
+    with st.container():
+        segments = progress.outcome("review", (scored, column), work, 1.0)
+    if segments:
+        show.section(sections.segment_review(segments, visit.names))
         show.aside(f"Measured on {words.reviewed_rows(scored, file)}. {words.METHOD}")
-        show.chart(review_figure(found, names), "review")
+        show.chart(review_figure(segments, visit.names), "review")
 
 
 def review_tab(
     visit: Visit, scored: RiskScores, job: Job[Check | InputError] | None, file: str
 ) -> None:
-    """`job` checks a file that is not the model's own."""
+    """Draw the review by segment. `job` checks a later file, and is None for the training file."""
     if job is None:
-        _review(visit, visit.remember("labelled", scored, lambda: labelled(scored)), file, None)
+        _review(
+            visit, visit.cache.remember("labelled", scored, lambda: labelled(scored)), file, None
+        )
         st.caption("To check whether the model still holds, score a later file that has outcomes.")
-    elif isinstance(found := job.value, Check):
-        show.heading(check_words.headline(found, file))
-        show.lines(check_words.notices(found, visit.names))
-        changed = (matching(name, scored.columns) for name, _ in found.changed if name)
-        _review(visit, found.scored, file, next(changed, [None])[0])
-    elif isinstance(found, InputError):
-        show.note(f"{file} cannot check the model. {found.notice.text}")
+    elif isinstance(check := job.value, Check):
+        show.heading(check_words.headline(check, file))
+        show.lines(check_words.notices(check, visit.names))
+        changed = (matching(name, scored.columns) for name, _ in check.changed if name)
+        _review(visit, check.scored, file, next(changed, [None])[0])
+    elif isinstance(check, InputError):
+        show.note(f"{file} cannot check the model. {check.notice.text}")
     else:
-        progress.follow(job, "check")
+        progress.follow(job)

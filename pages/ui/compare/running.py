@@ -10,14 +10,9 @@ from churnsift.pages.ui.visit.state import Visit
 SLOT = "compare"
 
 
-def methods(visit: Visit) -> tuple[str, ...]:
-    """Of the comparison that is running, if one is."""
-    job = visit.jobs.get(SLOT)
-    return job.key if job and job.is_at_work and isinstance(job.key, tuple) else ()
-
-
 def start(visit: Visit, table: Table, asked: Settings, wanted: Sequence[str]) -> None:
-    """Lines that already answer this question are kept."""
+    """Start comparing these methods, unless a comparison is running. Lines that already answer
+    these settings are kept."""
     record, job = visit.compared, visit.jobs.get(SLOT)
     if job and not job.done:  # a second click, before the button was disabled
         return

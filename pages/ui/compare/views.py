@@ -35,20 +35,23 @@ CELLS = {"best": f"{SHADE};font-weight:700;text-decoration:underline", "tied": S
 
 
 def method_ticks(visit: Visit) -> list[str]:
+    """Draw a checkbox for each method, and return those that are ticked."""
     ticked = []
     with st.container(gap=None):
         for name, method in methods_for(visit.settings.task).items():
-            key, value, change = visit.preference(f"compare_{name}", name in QUICK)
-            widgets.field(st.checkbox, method.title, key, value, change, help=method.idea)
-            ticked += [name] * value
+            key, is_quick = f"compare_{name}", name in QUICK
+            if widgets.stored_field(st.checkbox, method.title, key, is_quick, help=method.idea):
+                ticked.append(name)
     return ticked
 
 
 def question(visit: Visit, table: Table) -> Settings:
-    """What the comparison uses of the shared settings, with its own tuning and time limit."""
+    """Draw the comparison's options, and return the settings that it is to run with."""
     most, set_most = controls.setting("max_attributes")
     most = most or MOST_ATTRIBUTES
-    name, seconds, change = visit.preference("compare_seconds", int(SECONDS), range(1, 3601))
+    name, seconds, change = visit.choices.preference(
+        "compare_seconds", int(SECONDS), range(1, 3601)
+    )
     with st.expander("More options"):
         widgets.number("Up to this many attributes", "compare_most", most, set_most, (1, 100))
         help_ = "For all its counts and its tuning. A search then gives its best so far."
@@ -57,18 +60,23 @@ def question(visit: Visit, table: Table) -> Settings:
         controls.model_kind()
         controls.epsilon_slider(table)
     most = min(most, len(table.attributes))
-    return shared_settings(visit.settings_of(SLOT)).replace(max_attributes=most, time_limit=seconds)
+    return shared_settings(visit.config.settings_of(SLOT)).replace(
+        max_attributes=most, time_limit=seconds
+    )
 
 
 def measure_box(visit: Visit) -> Measure:
+    """Draw the choice of the test metric, and return it."""
     titles = {option: sentences.title(option) for option in visit.settings.target_type.measures}
-    name, measure, change = visit.preference("compare_measure", next(iter(titles)), titles)
     help_ = "Changes what is shown, and nothing that is chosen."
-    widgets.select("Score on test rows", name, titles, measure, change, help=help_)
+    measure: Measure = widgets.stored_select(
+        "Score on test rows", "compare_measure", titles, help=help_
+    )
     return measure
 
 
 def count_slider(record: ComparisonState, comparison: Comparison) -> int:
+    """Draw the slider for the number of attributes, and return that number."""
     counts = comparison.counts
     count = (record.count if record.count in counts else comparison.count) or counts[0]
     if len(counts) > 1:
@@ -84,6 +92,7 @@ def count_slider(record: ComparisonState, comparison: Comparison) -> int:
 
 
 def plan(asked: Settings, methods: Sequence[str]) -> str:
+    """Sentences on what the comparison will do."""
     if not methods:
         return "Tick at least one method."
     return (
@@ -95,6 +104,7 @@ def plan(asked: Settings, methods: Sequence[str]) -> str:
 
 
 def roster(methods: Sequence[str], asked: Settings) -> None:
+    """Draw a table of the methods and the references, with what each does."""
     rows = [
         (title_of(name, bool(asked.forbid), asked.task), rival_for(name, asked.task).idea)
         for name in (*methods, *REFERENCES)
@@ -103,6 +113,7 @@ def roster(methods: Sequence[str], asked: Settings) -> None:
 
 
 def what_is_missing(is_stale: bool, waiting: Sequence[str]) -> str:
+    """A sentence on why the comparison needs to be run again."""
     if is_stale:
         return "The settings have changed since this run. Run the comparison again."
     titles = "; ".join(rival_for(name, state.current().settings.task).title for name in waiting)
@@ -110,12 +121,13 @@ def what_is_missing(is_stale: bool, waiting: Sequence[str]) -> str:
 
 
 def answer(comparison: Comparison, measure: Measure, count: int, running: bool) -> None:
+    """Draw the headline, and the attributes that the leading methods agree on."""
     text = tables.headline(comparison, measure, count)
     show.headline(f"So far: {text[0].lower()}{text[1:]}" if running else text)
     lines = [tables.context(comparison, measure)]
     if len(comparison.at(count)) > 1:
         ranked = tables.standings(comparison, measure, count)
-        leaders = [own.line.method for own in ranked if own.verdict != "behind"]
+        leaders = [standing.line.method for standing in ranked if standing.verdict != "behind"]
         agreed = tables.consensus(comparison.only(leaders), count)
         who = "methods" if len(leaders) == len(ranked) else "leading methods"
         start = "The leading method uses" if len(leaders) == 1 else f"Most {who} use"
@@ -126,13 +138,16 @@ def answer(comparison: Comparison, measure: Measure, count: int, running: bool) 
 
 
 def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -> None:
-    name, zoom, change = visit.preference("compare_zoom", True)
+    """Draw each method's test score by count. A click picks a count."""
+    name, zoom, change = visit.choices.preference("compare_zoom", True)
     figure = figures.curves(comparison, measure, count, zoom, visit.names)
     widgets.chart(figure, "compare_curves", partial(setattr, visit.compared, "count"))
     widgets.field(st.toggle, "Zoom in on the methods", name, zoom, change)
 
 
 def table_one(comparison: Comparison, measure: Measure) -> None:
+    """Draw the test scores by method and count, with the best and its ties marked."""
+
     def cell(standing: tables.Standing | None) -> str:
         if standing is None:
             return "<td></td>"
@@ -154,6 +169,7 @@ def table_one(comparison: Comparison, measure: Measure) -> None:
 
 
 def intervals(comparison: Comparison, measure: Measure, count: int) -> None:
+    """Draw each method's test score at one count, with its interval."""
     show.heading(
         f"95% intervals with {counted(count, 'attribute')}",
         "Ties are judged row by row, so a method can be behind although the intervals overlap.",
@@ -164,6 +180,7 @@ def intervals(comparison: Comparison, measure: Measure, count: int) -> None:
 
 
 def agreement(comparison: Comparison, count: int) -> None:
+    """Draw which methods use which attributes at one count."""
     used = len(tables.agreement(comparison, count))
     cut = f" The {figures.MOST_ROWS} most used of {used}." if used > figures.MOST_ROWS else ""
     show.heading(
@@ -174,6 +191,7 @@ def agreement(comparison: Comparison, count: int) -> None:
 
 
 def run_times(comparison: Comparison) -> None:
+    """Draw the time that each method took."""
     show.heading(
         "For all counts and all tuning, on one thread",
         "Proven: best by the method's own aim, at its tuned C1.",
@@ -184,6 +202,7 @@ def run_times(comparison: Comparison) -> None:
 def download_buttons(
     comparison: Comparison, measure: Measure, count: int, table: Table, asked: Settings, stale: bool
 ) -> None:
+    """Draw the buttons that download the comparison as CSV and as Excel."""
     with st.container(horizontal=True):
         downloads.button(
             "Download CSV",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -20,28 +21,33 @@ SLOT = "query"
 
 
 def connections() -> dict[str, Mapping[str, Any]]:
-    """As `st.connection` takes those of SQL: a `url`, or a `dialect` with the URL's other parts."""
-    found: Any = {}
+    """The SQL connections in the secrets, by name, in the form that `st.connection` takes: a `url`,
+    or a `dialect` with the URL's other parts."""
+    section: Any = {}
     with suppress(StreamlitSecretNotFoundError):
-        found = st.secrets.to_dict().get("connections", {})
-    entries = found.items() if isinstance(found, Mapping) else ()
+        section = st.secrets.to_dict().get("connections", {})
+    entries = section.items() if isinstance(section, Mapping) else ()
     return {
-        n: own for n, own in entries if isinstance(own, Mapping) and {"url", "dialect"} & {*own}
+        name: entry
+        for name, entry in entries
+        if isinstance(entry, Mapping) and ("url" in entry or "dialect" in entry)
     }
 
 
-def _url(own: Mapping[str, Any]) -> str:
+def _url(connection: Mapping[str, Any]) -> str:
     from sqlalchemy import URL
 
-    if "url" in own:
-        return str(own["url"])
-    driver = "+".join(str(own[key]) for key in ("dialect", "driver") if key in own)
+    if "url" in connection:
+        return str(connection["url"])
+    driver = "+".join(str(connection[key]) for key in ("dialect", "driver") if key in connection)
     parts = {
-        key: str(own[key]) for key in ("username", "password", "host", "database") if key in own
+        key: str(connection[key])
+        for key in ("username", "password", "host", "database")
+        if key in connection
     }
     try:
-        port = int(own["port"]) if "port" in own else None
-        url = URL.create(driver, port=port, query=own.get("query", {}), **parts)
+        port = int(connection["port"]) if "port" in connection else None
+        url = URL.create(driver, port=port, query=connection.get("query", {}), **parts)
     except (TypeError, ValueError):
         raise OptionError(
             "This connection's settings are wrong. Tell whoever runs this server."
@@ -50,12 +56,15 @@ def _url(own: Mapping[str, Any]) -> str:
 
 
 def button(visit: Visit, records: bool = False) -> None:
-    """A visitor chooses a connection by its name, and never sees or gives an address."""
+    """Draw the form that reads a query's rows, if the server has any connection.
+
+    A visitor chooses a connection by its name, and never sees or gives an address.
+    """
     if not (known := connections()):
         return
 
     def start() -> None:
-        name, query = visit.preferences["connection"], visit.query
+        name, query = visit.choices.preferences["connection"], visit.query
 
         def work(control: Control) -> tuple[str, bytes]:
             control.report(f"Reading from {name}")
@@ -66,17 +75,9 @@ def button(visit: Visit, records: bool = False) -> None:
         visit.jobs.start(SLOT, None, work)
 
     with st.popover("Read from a database", key=f"database_{id(visit.jobs.get(SLOT))}"):
-        key, chosen, change = visit.preference("connection", next(iter(known)), known)
-        widgets.select("Connection", key, plain(list(known)), chosen, change, width=460)
-        label, look = "A table's name, or a SELECT", {"height": 120, "width": 460}
-        widgets.field(
-            st.text_area,
-            label,
-            "query",
-            visit.query,
-            lambda new: setattr(visit, "query", new),
-            **look,
-        )
+        widgets.stored_select("Connection", "connection", plain(list(known)), width=460)
+        label, change = "A table's name, or a SELECT", partial(setattr, visit, "query")
+        widgets.field(st.text_area, label, "query", visit.query, change, height=120, width=460)
         widgets.button("Read it", "run_query", start, type="primary")
 
 
@@ -85,14 +86,14 @@ def deliver(visit: Visit, take: Take) -> None:
     if (job := visit.jobs.get(SLOT)) is None:
         return
     if not progress.wait(job, 1.0):
-        progress.watch(job, SLOT, was_running=True)
+        progress.watch(job, was_running=True)
         return
     visit.jobs.clear(SLOT)
     try:
         if job.value:
             take(*job.value)
         elif job.error:
-            visit.tell(job.error, "error")
+            visit.bindings.tell(job.error, "error")
     except InputError as error:
-        visit.tell(on_page(error.notice), "error")
+        visit.bindings.tell(on_page(error.notice), "error")
     st.rerun()

@@ -1,9 +1,7 @@
 """Notices about the table, each with a button that applies its remedy."""
 
-from collections.abc import Iterable
 from functools import partial
-
-import streamlit as st
+from typing import TYPE_CHECKING
 
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
@@ -11,6 +9,9 @@ from churnsift.core.table.roles.findings import IMPORTANT
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.visit.state import Visit
+
+if TYPE_CHECKING:  # it imports the solver
+    from churnsift.core.study.result import Result
 
 MOST_SHOWN = 5
 WARNINGS = ("suspect", "split-rows", "not-forward", "few-rows", "odd-label", "workbook")  # by code
@@ -31,11 +32,6 @@ _BY_CODE = {
 ON_A_MODEL = {"suspect": "Leave the leak out", "ageing": "Count dates as ages"}  # by code
 
 
-def _apply(visit: Visit, remedy: Option) -> None:
-    if upload := visit.proposed or visit.upload:
-        visit.propose(upload.applying(remedy))
-
-
 def _fix(notice: Notice) -> tuple[str, Option] | None:
     """A button's label and its remedy, if that leaves nothing to choose."""
     remedy = next(iter(notice.remedies), Option(""))
@@ -46,7 +42,11 @@ def _fix(notice: Notice) -> tuple[str, Option] | None:
 
 
 def table_notices(visit: Visit, table: Table) -> None:
-    notices, keys = [own for own in table.typed_notices if own.code in IMPORTANT], list[str]()
+    """Draw the table's important notices, with a button for each remedy that needs no choice."""
+    notices, keys = (
+        [notice for notice in table.typed_notices if notice.code in IMPORTANT],
+        list[str](),
+    )
     for notice in notices[:MOST_SHOWN]:
         tone: show.Tone = "warning" if notice.code in WARNINGS else "info"
         if (fix := _fix(notice)) is None:
@@ -54,18 +54,20 @@ def table_notices(visit: Visit, table: Table) -> None:
             continue
         label, remedy = fix
         keys.append(key := f"remedy_{remedy.name}_{remedy.value}")
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with show.row(wrap=False):
             show.note(notice.text, tone)
-            widgets.button(label, key + "_" * (keys.count(key) - 1), partial(_apply, visit, remedy))
+            widgets.button(
+                label, key + "_" * (keys.count(key) - 1), partial(visit.pending.apply, remedy)
+            )
     if more := len(notices[MOST_SHOWN:]):
         show.aside(f"“How it was read” has {counted(more, 'more notice')} like these.")
 
 
-def model_buttons(visit: Visit, cautions: Iterable[Notice], disabled: bool) -> None:
-    """For the cautions on a model whose remedy is a change to the table."""
-    for notice in cautions:
+def model_buttons(visit: Visit, result: "Result", disabled: bool) -> None:
+    """Draw a button for each caution on a model whose remedy is a change to the table."""
+    for notice in result.cautions(test=False):
         if label := ON_A_MODEL.get(notice.code):
-            apply = partial(_apply, visit, notice.remedies[0])
+            apply = partial(visit.pending.apply, notice.remedies[0])
             if notice.code == "ageing":  # naming them as ages would turn a monotone rule round
-                apply = partial(visit.amend, calendar=())
+                apply = partial(visit.pending.amend, calendar=())
             widgets.button(label, f"remedy_{notice.code}", apply, disabled)

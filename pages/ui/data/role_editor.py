@@ -13,12 +13,15 @@ from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit.state import Visit
 
 
+def _undecided(upload: Upload, name: str) -> dict[str, Any]:
+    """The options `keep` and `drop` without this column."""
+    lists = {"keep": upload.options.keep, "drop": upload.options.drop}
+    return {way: tuple(other for other in names if other != name) for way, names in lists.items()}
+
+
 def with_role(upload: Upload, name: str, role: str) -> Upload:
-    options = upload.options
-    changes: dict[str, Any] = {
-        way: tuple(other for other in getattr(options, way) if other != name)
-        for way in ("keep", "drop")
-    }
+    """The upload with options that give this column this role."""
+    options, changes = upload.options, _undecided(upload, name)
     changes |= {job: None for job in ("identifier", "weight") if getattr(options, job) == name}
     if role in ("target", "identifier"):
         changes[role] = name
@@ -29,25 +32,25 @@ def with_role(upload: Upload, name: str, role: str) -> Upload:
 
 
 def with_weight(upload: Upload, name: str) -> Upload:
-    options = upload.options
-    others = {way: tuple(n for n in getattr(options, way) if n != name) for way in ("keep", "drop")}
-    return upload.replace(weight=name, **others)
+    """The upload with this column as the rows' weight."""
+    return upload.replace(weight=name, **_undecided(upload, name))
 
 
 def roles(visit: Visit, table: Table) -> None:
+    """Draw the editable table of the columns, with their roles and kinds."""
     names, target = tuple(column.name for column in table.columns), table.target
 
     def edit(cells: widgets.Edits) -> None:
         for (row, heading), value in cells.items():
-            if (upload := visit.proposed or visit.upload) is None or not value:
+            if (upload := visit.pending.latest) is None or not value:
                 continue
             if heading == "Kind":
-                visit.amend(kinds=upload.options.kinds | {names[row]: value})
+                visit.pending.amend(kinds=upload.options.kinds | {names[row]: value})
             elif names[row] == target:
                 text = f"'{target}' is the label. Make another column the target first."
-                visit.refused = upload, InputError(text)
+                visit.pending.refused = upload, InputError(text)
             else:
-                visit.propose(with_role(upload, names[row], value))
+                visit.pending.propose(with_role(upload, names[row], value))
 
     rows = [(c.name, c.role, c.kind, c.missing, c.reason) for c in table.columns]
     pick = st.column_config.SelectboxColumn

@@ -10,7 +10,6 @@ from churnsift.core.table.labels.target import Values
 from churnsift.core.table.splits.splits import names_parts
 from churnsift.core.table.table import Table
 from churnsift.core.targets import TARGET_TYPES
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.data import forms
 from churnsift.pages.ui.data.forms import plain, set_option
@@ -19,9 +18,22 @@ from churnsift.pages.ui.visit.state import Visit
 
 FEWEST_GROUPS = 10
 WAYS = ("By date", "By customer", "As a column says")
+HELP = {
+    "task": "Whether the label says who left, or is a number to predict, such as a customer's "
+    "value.",
+    "split": "Training rows fit the model, validation rows guide choices, and test rows only judge "
+    "the result.",
+    "horizon": "How far ahead the label looks. Rows whose window reaches into a later part or fold "
+    "are left out of the earlier one.",
+    "weight": "A column that says how many customers each row stands for, in the fit and in every "
+    "score.",
+    "age": "Counted in days from each file's own date, so that the model holds for later exports.",
+}
 
 
 class SplitBy(NamedTuple):
+    """One way to split the rows, as the table options that ask for it."""
+
     split_date: str | None = None
     split_group: str | None = None
     split_column: str | None = None
@@ -29,52 +41,45 @@ class SplitBy(NamedTuple):
 
     @property
     def title(self) -> str:
-        ways = (f"{way}: {column}" for way, column in zip(WAYS, self[:3], strict=True) if column)
-        return "; ".join([*ways, *["Row by row"] * self.split_rows]) or "At random"
+        """The way's text in the list of splits."""
+        ways = [f"{way}: {column}" for way, column in zip(WAYS, self[:3], strict=True) if column]
+        if self.split_rows:
+            ways.append("Row by row")
+        return "; ".join(ways) or "At random"
 
 
 def _splits(table: Table) -> list[SplitBy]:
-    """Each way with each column that could serve it, the likeliest first."""
-    kinds = {c.name: c.kind for c in table.columns if c.role != "target"} | dict.fromkeys(
-        _dates(table), "date"
-    )
+    """Each way to split, with each column that could serve it, the likeliest first."""
+    kinds = {c.name: c.kind for c in table.columns if c.role != "target"}
+    kinds |= dict.fromkeys(_dates(table), "date")
     names = list(kinds)
     identifiers = [column.name for column in table.columns if column.role == "identifier"]
     categories = table.frame[names].select_dtypes("category")
     distinct = table.frame[names].iloc[:: 1 + len(table.frame) // 5000].nunique()
     is_forward = table.snapshot_date and table.split.runs_forward  # as it would be again
-    return [
-        *([] if table.recipe or is_forward else [SplitBy()]),
-        *(
-            [SplitBy(split_rows=True)]
-            if table.customer_codes is not None and not table.recipe
-            else []
-        ),
-        *(SplitBy(split_date=name) for name in names if kinds[name] == "date"),
-        *(SplitBy(split_group=name) for name in identifiers),
-        *(
-            SplitBy(split_column=name)
-            for name, values in categories.items()
-            if names_parts(values.cat.categories[:20])
-        ),
-        *(
-            SplitBy(split_date=name)
-            for name in names
-            if kinds[name] == "number" and distinct[name] > 2
-        ),
-        *(SplitBy(split_group=name) for name in names if distinct[name] >= FEWEST_GROUPS),
-    ]
+    ways = [] if table.recipe or is_forward else [SplitBy()]
+    if table.customer_codes is not None and not table.recipe:
+        ways.append(SplitBy(split_rows=True))
+    ways += [SplitBy(split_date=name) for name in names if kinds[name] == "date"]
+    ways += [SplitBy(split_group=name) for name in identifiers]
+    for name, values in categories.items():
+        if names_parts(values.cat.categories[:20]):
+            ways.append(SplitBy(split_column=name))
+    numbers = [name for name in names if kinds[name] == "number"]
+    ways += [SplitBy(split_date=name) for name in numbers if distinct[name] > 2]
+    return ways + [SplitBy(split_group=name) for name in names if distinct[name] >= FEWEST_GROUPS]
 
 
 def _dates(table: Table) -> list[str]:
-    """Also those that are counted as ages."""
+    """The columns of dates, including those that are counted as ages."""
     others = (column for column in table.columns if column.role != "target")
     return [c.name for c in others if c.kind == "date" or c.notation.lag is not None]
 
 
 def label(visit: Visit, table: Table) -> None:
+    """Draw the controls for the label: its column, its kind, and what means churned."""
     target, names = table.target, plain([column.name for column in table.columns])
-    change = partial(set_option, visit.amend, "target")
+    change = partial(set_option, visit.pending.amend, "target")
     widgets.select("Label column", "target", names, target, change)
     has_classes = table.target_type.uses("positive")
     if not has_classes or table.frame[target].dtype.kind == "f":
@@ -84,20 +89,22 @@ def label(visit: Visit, table: Table) -> None:
             "task",
             kinds,
             table.options.task,
-            lambda task: visit.amend(task=task, target=target),
-            help=helps.TASK,
+            lambda task: visit.pending.amend(task=task, target=target),
+            help=HELP["task"],
         )
     if not has_classes:
         return
     if table.label.dated:
-        forms.inactive_days(table.options, visit.amend, "inactive_days")
+        forms.inactive_days(table.options, visit.pending.amend, "inactive_days")
         return
     (first, *more), cells = table.label.positives, table.frame[target]
-    values = visit.remember("label values", None, lambda: plain([first, *Values(cells).texts]))
+    values = visit.cache.remember(
+        "label values", None, lambda: plain([first, *Values(cells).texts])
+    )
 
     def choose(*chosen: str) -> None:
         chosen = tuple(dict.fromkeys(chosen))
-        visit.amend(target=target, positive=chosen if len(chosen) > 1 else chosen[0])
+        visit.pending.amend(target=target, positive=chosen if len(chosen) > 1 else chosen[0])
 
     widgets.select(
         "Value that means churned", "positive", values, first, lambda v: choose(v, *more)
@@ -110,11 +117,12 @@ def label(visit: Visit, table: Table) -> None:
 
 
 def split(visit: Visit, table: Table) -> None:
+    """Draw the controls for the split into training, validation and test rows."""
     options = table.options
     used = SplitBy(
         options.split_date, options.split_group, options.split_column, options.split_rows
     )
-    ways = visit.remember("splits", None, lambda: [*_splits(table), used])
+    ways = visit.cache.remember("splits", None, lambda: [*_splits(table), used])
     keeps_together = table.customer_codes is not None
     by_customer = {SplitBy().title: "At random, by customer"} if keeps_together else {}
     widgets.select(
@@ -122,49 +130,62 @@ def split(visit: Visit, table: Table) -> None:
         "split",
         {way.title: by_customer.get(way.title, way.title) for way in ways},
         used.title,
-        lambda title: visit.amend(**next(way for way in ways if way.title == title)._asdict()),
-        help=helps.SPLIT,
+        lambda title: visit.pending.amend(
+            **next(way for way in ways if way.title == title)._asdict()
+        ),
+        help=HELP["split"],
     )
     if not used.split_column:
         for name, label in (("validation_share", "Validation share"), ("test_share", "Test share")):
             share = getattr(options, name)
             limits = {"min_value": min(share, 0.05), "max_value": max(share, 0.4), "step": 0.05}
-            change = partial(set_option, visit.amend, name)
+            change = partial(set_option, visit.pending.amend, name)
             widgets.slider(label, name, share, change, **limits, format="percent")
     if not (used.split_column or used.split_date):
         widgets.number(
-            "Seed", "seed", options.seed, partial(set_option, visit.amend, "seed"), (0, 2**31)
+            "Seed",
+            "seed",
+            options.seed,
+            partial(set_option, visit.pending.amend, "seed"),
+            (0, 2**31),
         )
     if used.split_date and not table.recipe:
-        change, look = partial(set_option, visit.amend, "horizon"), {"help": helps.HORIZON}
+        change, look = (
+            partial(set_option, visit.pending.amend, "horizon"),
+            {"help": HELP["horizon"]},
+        )
         widgets.number(
             "Horizon, days", "horizon", options.horizon, change, (0, 100_000), True, **look
         )
 
 
 def meanings(visit: Visit, table: Table) -> None:
+    """Draw the controls for the rows' weights, and for the dates that count as ages."""
+
     def weigh(name: str) -> None:
-        if upload := visit.proposed or visit.upload:
+        if upload := visit.pending.latest:
             # Weights that were recognised, and not chosen, would otherwise be taken up again.
             none = (
                 Option("weight") if upload.options.weight else Option("drop", options.weight or ())
             )
-            visit.propose(with_weight(upload, name) if name else upload.applying(none))
+            visit.pending.propose(with_weight(upload, name) if name else upload.applying(none))
 
     options = table.options
     numbers = [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
     dates = _dates(table)
     names = [*(name for name in numbers if name not in dates), *filter(None, [options.weight])]
     choices, weight = {"": "One customer"} | plain(names), options.weight or ""
-    widgets.select("Weight of a row", "weight", choices, weight, weigh, help=helps.WEIGHT)
+    widgets.select("Weight of a row", "weight", choices, weight, weigh, help=HELP["weight"])
     ages = tuple(column.name for column in table.attributes if column.notation.lag is not None)
 
     def count_as_ages(chosen: Sequence[str]) -> None:
         asked = tuple(name for name in chosen if name in options.age or is_birth(name))
-        visit.amend(age=asked, calendar=tuple(name for name in ageing if name not in chosen))
+        visit.pending.amend(
+            age=asked, calendar=tuple(name for name in ageing if name not in chosen)
+        )
 
     if ageing := [column.name for column in table.attributes if column.name in dates]:
-        look = {"placeholder": "None", "help": helps.AGE}
+        look = {"placeholder": "None", "help": HELP["age"]}
         widgets.multiselect("Dates to count as ages", "age", ageing, ages, count_as_ages, **look)
     if (ages and not table.dated_by) or options.inactive_days is not None:
-        forms.own_date(options, visit.amend, "as_of")
+        forms.file_date_box(options, visit.pending.amend, "as_of")

@@ -16,9 +16,8 @@ from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.text import sentences
 from churnsift.core.report.text.influence import FeaturePath
 from churnsift.core.schema.display import Names
-from churnsift.core.settings import Settings
+from churnsift.core.session.tuning import c1_setting
 from churnsift.core.study.beside import AtC1, across_c1
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.lp_svm import marks
 from churnsift.pages.ui.lp_svm.answers import View, answers_of
@@ -29,11 +28,13 @@ from churnsift.pages.ui.visit.state import Visit
 HEIGHT, LOWEST = 350, 270  # so that the feature path ends where a screen of 1280 by 720 does
 WIDTH, LETTER = 940, 6.2  # of the page there, and of its text
 HEADLINE = 98  # letters in a line of the headline
+OVERLAY_HELP = "When C1 moves, the last curve stays as a ghost. This keeps the last five."
 AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
 
 
 def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
-    """What a click on a point does. It holds no path, since it may outlive this one."""
+    """The action for a click on a point of the path. It holds no path, since it may outlive this
+    one."""
     path, drawn_for = view.path, view.asked
     even, cap = path.problem.rules.even, view.study.settings.max_attributes
     points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path.reach(view.result.model)]]
@@ -41,23 +42,23 @@ def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
     def choose(position: int) -> None:
         limit, c2 = points[position]
         # A C2 gives this point only on this path, and C1 may have moved just before the click.
-        now = visit.asked
+        now = visit.config.asked
         same_path = drawn_for.replace(
             c2=now.c2, max_attributes=now.max_attributes, budget=now.budget
         )
         if c2 is not None and same_path == now:
-            visit.change(c2=c2, max_attributes=cap)
+            visit.config.change(c2=c2, max_attributes=cap)
         elif even:
-            visit.change(c2=None, max_attributes=max(int(limit), 1))
+            visit.config.change(c2=None, max_attributes=max(int(limit), 1))
         else:
-            visit.change(c2=None)
-            visit.picked_cost = limit
+            visit.config.change(c2=None)
+            visit.config.picked_cost = limit
 
     return choose
 
 
 def _height(view: View, names: Names) -> int:
-    """Lower by about the room that further rows of attributes, and notes, take above it."""
+    """The charts' height, less the room that further rows of attributes and notes take above."""
     result = view.result
     chips = sum(LETTER * len(names(name)) + 28 for name in result.attributes)
     notes = [n.text for n in result.cautions(test=False) if n.code != "no-signal"]
@@ -69,7 +70,8 @@ def _height(view: View, names: Names) -> int:
 
 
 def _still(visit: Visit, name: str, key: Hashable, draw: Callable[[], go.Figure]) -> Still:
-    return visit.remember(f"{name} figure", (key, visit.names.key), lambda: Still(draw()))
+    """A figure that is made again only when `key` or the display names change."""
+    return visit.cache.remember(f"{name} figure", (key, visit.names.key), lambda: Still(draw()))
 
 
 def _draw(
@@ -85,43 +87,41 @@ def _draw(
 def _against_c2(visit: Visit, view: View) -> None:
     path, model = view.path.within(view.asked.max_attributes), view.result.model
     reach, values = path.reach(model), list(path.c2_steps)[::-1]
-    steps = visit.remember("by_c2", (path, reach), partial(path.by_c2, reach))
-    _draw(visit, view, steps, steps.place_of(model), lambda k: visit.change(c2=values[k]))
+    steps = visit.cache.remember("by_c2", (path, reach), partial(path.by_c2, reach))
+    _draw(visit, view, steps, steps.place_of(model), lambda k: visit.config.change(c2=values[k]))
 
 
 def _against_c1(visit: Visit, view: View) -> None:
-    result, key = (
-        view.result,
-        (view.result.settings.replace(c1=None, time_limit=1).model_dump_json()),
-    )
-    found: dict[float, AtC1] = visit.remember("by_c1", key, dict)
+    result = view.result
+    key = result.settings.replace(c1=None, time_limit=1).model_dump_json()
+    by_c1: dict[float, AtC1] = visit.cache.remember("by_c1", key, dict)
 
     def work(control: Control) -> None:
-        for own in across_c1(result, control):
-            found[own.c1] = own
+        for point in across_c1(result, control):
+            by_c1[point.c1] = point
 
-    job = visit.jobs.ensure("by_c1", (key, id(found)), work)
+    job = visit.jobs.ensure("by_c1", (key, id(by_c1)), work)
     progress.wait(job, 0.5)
-    running, known = not job.done, sorted(found.copy().values(), key=lambda own: own.c1)
-    values, models = [own.c1 for own in known], [own.model for own in known]
-    default, c1 = Settings().svm(result.table.training_size).c1, result.problem.svm.c1
+    running, known = not job.done, sorted(by_c1.copy().values(), key=lambda point: point.c1)
+    values, models = [point.c1 for point in known], [point.model for point in known]
+    c1 = result.problem.svm.c1
     with st.container():
         if known:
-            ticks, proven = list(map(number, values)), [own.proven for own in known]
+            ticks, proven = list(map(number, values)), [point.proven for point in known]
             steps = FeaturePath("C1", ticks, models, proven, view.path.influences.table(models))
             _draw(
                 visit,
                 view,
                 steps,
                 values.index(c1) if c1 in values else None,
-                lambda k: visit.change(c1=None if values[k] == default else values[k]),
+                lambda k: visit.config.change(c1=c1_setting(values[k], result.table)),
             )
-    progress.follow(job, "by_c1", changed=lambda: len(found) > len(known), was_running=running)
+    progress.follow(job, changed=lambda: len(by_c1) > len(known), was_running=running)
 
 
 def _feature_path(visit: Visit, view: View) -> None:
-    name, axis, change = visit.preference("path_axis", "count", AXES)
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="path_title"):
+    name, axis, change = visit.choices.preference("path_axis", "count", AXES)
+    with show.row(wrap=False, key="path_title"):
         is_off = axis == "c2" and shown_c2(visit, view) is None
         detail = "no C2 here gives this set" if is_off else "names stand where they enter"
         show.heading("Feature path", detail)
@@ -133,18 +133,19 @@ def _feature_path(visit: Visit, view: View) -> None:
     if axis == "count":
         path, model = view.path, view.result.model
         reach = path.reach(model)
-        steps = visit.remember("by_count", (path, reach), partial(path.by_count, reach))
+        steps = visit.cache.remember("by_count", (path, reach), partial(path.by_count, reach))
         _draw(visit, view, steps, steps.place_of(model), _chooser(visit, view))
     else:
         (_against_c2 if axis == "c2" else _against_c1)(visit, view)
 
 
 def _scores(visit: Visit, view: View) -> None:
-    name, keeps, change = visit.preference("keep_curves", False)
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="score_title"):
+    with show.row(wrap=False, key="score_title"):
         show.heading("Score by count")
         with st.container(width=165):
-            widgets.field(st.toggle, "Overlay C1s", name, keeps, change, help=helps.OVERLAY)
+            keeps = widgets.stored_field(
+                st.toggle, "Overlay C1s", "keep_curves", False, help=OVERLAY_HELP
+            )
     path, model, ghosts = view.path, view.result.model, answers_of(visit, view.result.table).ghosts
     ghosts, suggests = ghosts if keeps else ghosts[-1:], not view.asked.fixes_size
     how = _height(view, visit.names), tuple(ghosts), path.reach(model), suggests
@@ -156,6 +157,7 @@ def _scores(visit: Visit, view: View) -> None:
 
 
 def charts(visit: Visit, view: View) -> None:
+    """Draw the Path tab."""
     left, right = st.columns([1.65, 1], gap="small")
     with left:
         _feature_path(visit, view)

@@ -11,9 +11,12 @@ from churnsift.core.report.export.spreadsheets import to_csv
 from churnsift.core.report.text.path import C2_TITLE, MOST_POINTS, exactly
 from churnsift.core.study.checks import concave_beside
 from churnsift.pages.ui import downloads, progress, show, widgets
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.lp_svm.answers import View
 from churnsift.pages.ui.visit.state import Visit
+
+C2_HELP = (
+    "The price of using one more attribute. Higher keeps fewer, and each step changes the set."
+)
 
 
 def shown_c2(visit: Visit, view: View) -> float | None:
@@ -25,9 +28,12 @@ def shown_c2(visit: Visit, view: View) -> float | None:
 
 
 def c2_slider(visit: Visit, view: View) -> None:
-    """Each step gives another model. A C2 set on another path takes the place of its model's."""
+    """Draw the slider for C2, on which each step gives another model.
+
+    A C2 that was set on another path takes the place of the step that gives the same model.
+    """
     path, c2 = view.path.within(view.asked.max_attributes), shown_c2(visit, view)
-    standing = visit.remember("c2_steps", path, lambda: dict(path.c2_steps))
+    standing = visit.cache.remember("c2_steps", path, lambda: dict(path.c2_steps))
     if c2 is not None and c2 not in standing:
         for step, stretch in list(standing.items()):
             if stretch.low <= c2 < stretch.high:
@@ -39,22 +45,23 @@ def c2_slider(visit: Visit, view: View) -> None:
         "c2",
         {step: exactly(step) for step in sorted(standing)},
         value,
-        lambda new: visit.change(c2=new),
+        lambda new: visit.config.change(c2=new),
         unset="none",
-        help=helps.C2,
+        help=C2_HELP,
     )
 
 
 def size_note(visit: Visit) -> str:
-    """What decides the count. A C2 that the visitor has not set is shown, but decides nothing."""
-    if visit.picked_cost is not None:
-        return f"Your click caps the cost at {visit.picked_cost:g}."
+    """A sentence on what decides the count. A C2 that the user has not set decides nothing."""
+    if visit.config.picked_cost is not None:
+        return f"Your click caps the cost at {visit.config.picked_cost:g}."
     names = {"c2": "C2", "max_attributes": "the limit", "budget": "the budget"}
     given = [text for name, text in names.items() if getattr(visit.settings, name) is not None]
     return f"Count set by {' and '.join(given)}." if given else "C2 follows the suggested count."
 
 
 def path_table(visit: Visit, view: View) -> None:
+    """Draw the best set of each size as a table, with its download."""
     path = view.path
     table, metric = path.table, path.problem.settings.metric
     ranges = [
@@ -79,17 +86,18 @@ def path_table(visit: Visit, view: View) -> None:
 
 
 def concave_beside_exact(visit: Visit, view: View) -> None:
+    """Draw the paper's concave approximation beside the exact answer."""
     if view.result.settings.shape == "pairs":
         show.note("The paper's approximation has no pairs. Choose Lines or Curves to compare it.")
         return
     exact, c2, seconds = view.result, shown_c2(visit, view) or 0.0, visit.settings.time_limit
     key = view.study, c2, exact.problem.rules, exact.model, seconds
-    job = visit.jobs.ensure("concave", key, partial(concave_beside, exact, c2, seconds))
-    if not progress.follow(job, "concave", 0.5) or job.value is None:
+    concave = progress.outcome("concave", key, partial(concave_beside, exact, c2, seconds), 0.5)
+    if concave is None:
         return
-    pair = {"Exact (equation 1)": exact, "Concave (equation 2)": job.value}
+    pair = {"Exact (equation 1)": exact, "Concave (equation 2)": concave}
     totals = [result.objective_at(c2) for result in pair.values()]
-    scores, cap = [r.model.validation for r in pair.values()], job.value.settings.max_attributes
+    scores, cap = [r.model.validation for r in pair.values()], concave.settings.max_attributes
     excess = totals[1] / totals[0] - 1
     verdict = (
         "reaches the same objective"
@@ -102,8 +110,10 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
         "Method": list(pair),
         "Objective": [f"{total:.6g}" for total in totals],
         **{
-            f"Validation {MEASURES[own]}": [formatted(s.of(own).value, own) for s in scores]
-            for own in scores[0].shown
+            f"Validation {MEASURES[measure]}": [
+                formatted(s.of(measure).value, measure) for s in scores
+            ]
+            for measure in scores[0].shown
         },
         "Count": [len(result.attributes) for result in pair.values()],
         "Attributes": [

@@ -67,7 +67,7 @@ def _add_file(visit: Visit, name: str, content: bytes) -> None:
     try:
         _edit(visit, Draft.added, name, content)
     except FileError as error:  # the box that it came through may be gone by the next drawing
-        visit.tell(error.notice.text)
+        visit.bindings.tell(error.notice.text)
 
 
 def _with_option(draft: Draft, name: str, value: Any) -> Draft:
@@ -78,6 +78,7 @@ def _with_option(draft: Draft, name: str, value: Any) -> Draft:
 
 
 def _with_decision(draft: Draft, topic: Topic, is_applied: bool) -> Draft:
+    """The draft with a topic's decisions turned on or off."""
     is_so = is_applied == (topic not in draft.options.as_is)
     return draft if is_so else replace(draft, options=draft.options.toggling(topic))
 
@@ -98,7 +99,7 @@ def demo_button(visit: Visit) -> None:
         visit.draft, visit.is_building = Draft(), True
         for name, content in demo.files().items():
             _edit(visit, Draft.added, name, content)
-        visit.tell(f"{demo.TITLE}: {demo.DESCRIPTION}")
+        visit.bindings.tell(f"{demo.TITLE}: {demo.DESCRIPTION}")
 
     widgets.button(f"{demo.TITLE}, as dated records", "demo_records", open_demo)
 
@@ -208,7 +209,7 @@ def _result(visit: Visit, built: BuiltTable, upload: Upload) -> None:
         visit.load(upload)
         visit.is_building = False
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with show.row():
         widgets.button("Use this table", "use_records", use, type="primary")
         content = upload.content
         assert isinstance(content, bytes)
@@ -252,7 +253,7 @@ def page(visit: Visit) -> None:
     with st.container():
         change = partial(setattr, visit, "draft")
         is_ready = draft.entries and not draft.unread
-        outcome = building.outcome(visit, "build", draft, change) if is_ready else None
+        outcome = building.outcome("build", draft, change) if is_ready else None
     with top, st.container(horizontal=True, wrap=False):
         with st.container():
             if outcome:
@@ -271,10 +272,7 @@ def page(visit: Visit) -> None:
             "Give any of these three kinds of file. You get a row for each customer and date, with "
             "attributes from before that date and the outcome from after it."
         )
-        for place, (title, text) in zip(st.columns(3, gap="large"), KINDS.items(), strict=True):
-            with place:
-                show.heading(title)
-                st.caption(text)
+        show.cards(KINDS)
         widgets.uploader("CSV, Excel or Parquet; several at once", "first_records", take, many=True)
         with st.container(horizontal=True):
             databases.button(visit, records=True)

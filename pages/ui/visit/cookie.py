@@ -14,6 +14,7 @@ _VALID = re.compile(r"[0-9a-f]{64}")
 
 
 def of_browser() -> str | None:
+    """The random name in this browser's cookie, or None if it has no valid one."""
     value = st.context.cookies.get(NAME)
     return value if isinstance(value, str) and _VALID.fullmatch(value) else None
 
@@ -32,11 +33,13 @@ class NameBrowsers:
         value = known if _VALID.fullmatch(known) else secrets.token_hex(32)
         secure = "https" in (scope["scheme"], request.headers.get("x-forwarded-proto"))
         cookie = f"{NAME}={value}; Max-Age={SECONDS}; Path=/; HttpOnly; SameSite=Lax"
+        if secure:
+            cookie += "; Secure"
 
         async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.append("Set-Cookie", cookie + "; Secure" * secure)
+                headers.append("Set-Cookie", cookie)
                 headers["Cache-Control"] = "private, no-cache"  # no proxy may hand it to another
             await send(message)
 

@@ -13,10 +13,11 @@ Value = TypeVar("Value")
 
 
 class Job(Generic[Value]):
-    """`work` runs in its own thread. It must not call Streamlit, and should heed its control."""
+    """Work in its own thread, with its result or its error message. The work must not call
+    Streamlit, and should end when its control is stopped."""
 
-    def __init__(self, key: object, work: Callable[[Control], Value]) -> None:
-        self.key, self.control = key, Control()
+    def __init__(self, slot: str, key: Any, work: Callable[[Control], Value]) -> None:
+        self.slot, self.key, self.control = slot, key, Control()
         self.value: Value | None = None
         self.error: str | None = None
         self._done = threading.Event()
@@ -40,13 +41,11 @@ class Job(Generic[Value]):
 
     @property
     def done(self) -> bool:
+        """Whether the work has ended, in any way."""
         return self._done.is_set()
 
-    @property
-    def is_at_work(self) -> bool:
-        return not (self.done or self.control.stopped)
-
     def wait(self, seconds: float) -> bool:
+        """Wait at most this long for the work to end, and tell whether it has."""
         return self._done.wait(seconds)
 
 
@@ -59,7 +58,7 @@ class Jobs:
     def start(self, slot: str, key: object, work: Callable[[Control], Value]) -> Job[Value]:
         """Stop whatever the slot holds, and run this instead."""
         self.clear(slot)
-        self._slots[slot] = job = Job(key, work)
+        self._slots[slot] = job = Job(slot, key, work)
         return job
 
     def ensure(self, slot: str, key: object, work: Callable[[Control], Value]) -> Job[Value]:
@@ -71,10 +70,17 @@ class Jobs:
         job = self._slots.get(slot)
         return job if job and (key is None or job.key == key) else None
 
+    def running_key(self, slot: str) -> Any:
+        """What the slot's job was asked, if it has neither ended nor been stopped, or else None."""
+        job = self._slots.get(slot)
+        return job.key if job and not (job.done or job.control.stopped) else None
+
     def clear(self, slot: str) -> None:
+        """Stop the slot's job, and empty the slot."""
         if job := self._slots.pop(slot, None):
             job.control.stop()
 
     def stop_all(self) -> None:
+        """Stop every job. They stay in their slots."""
         for job in list(self._slots.values()):
             job.control.stop()
