@@ -11,19 +11,21 @@ SIZES = ((1000, 1000), (3000, 3000), (6000, 6000), (2000, 20_000))
 TABLES = ("telco", "card_churn", "bank_churn", "bigml", "iranian", "hr_attrition")
 
 
-def _made_up(learnt: int, later: int) -> list[str]:
+def _made_up(trained: int, later: int) -> list[str]:
     alarms = regions = drivers = 0
     for seed in range(RUNS):
-        model = model_of(month(learnt, 10_000 + seed))
+        model = model_of(month(trained, 10_000 + seed))
         alarms += model.check(month(later, 20_000 + seed))["verdict"] != "holds"
         if seed < CHANGED_RUNS:
             found = model.check(month(later, 30_000 + seed, north=1.15, calls=0, aged=6))
-            regions += any(own["changed"] and own["value"] == "North" for own in found["segments"])
+            regions += any(
+                segment["changed"] and segment["value"] == "North" for segment in found["segments"]
+            )
             drivers += any(
                 text.startswith("'calls'") and "effect" in text for text in found["notices"]
             )
     shares = (f"{count / CHANGED_RUNS:.0%}" for count in (regions, drivers))
-    return [f"{learnt:,}", f"{later:,}", f"{alarms} of {RUNS}", *shares]
+    return [f"{trained:,}", f"{later:,}", f"{alarms} of {RUNS}", *shares]
 
 
 def _halves(name: str) -> list[str]:
@@ -38,7 +40,9 @@ def _halves(name: str) -> list[str]:
 
 
 def main() -> None:
-    print_header("Rows learnt", "Rows checked", "False alarms", "Region named", "Driver named")
+    print_header(
+        "Rows in the model's table", "Rows checked", "False alarms", "Region named", "Driver named"
+    )
     for sizes in SIZES:
         print_row(_made_up(*sizes))
     print_header("Table", "False alarms")

@@ -12,7 +12,7 @@ from scipy import stats
 
 from benchmarks.measure import DATA, print_header, print_row
 from churnsift.core.base.pool import CORES
-from churnsift.core.comparison.methods.registry import REFERENCES, RIVALS, methods_for
+from churnsift.core.comparison.methods.registry import ALL_METHODS, REFERENCES, methods_for
 from churnsift.core.comparison.run import compare
 from churnsift.core.report.text.comparison import records
 from churnsift.core.schema.options import TableOptions
@@ -80,7 +80,7 @@ def print_methods(results: pd.DataFrame) -> None:
         "Runs at the limit",
     )
     for name, method in METHODS.items():
-        points, own = results[results["method"] == name], runs[runs["method"] == name]
+        points, method_runs = results[results["method"] == name], runs[runs["method"] == name]
         if points.empty:
             continue
         claims = points["proven"].dropna()
@@ -90,8 +90,8 @@ def print_methods(results: pd.DataFrame) -> None:
                 *("" if name == "lp-svm" else lead(s, name, "lp-svm") for s in (accuracy, auc)),
                 f"{len(points) / wanted:.0%}",
                 f"{claims.astype(bool).mean():.0%}" if len(claims) else "",
-                f"{own['seconds'].median():.1f}",
-                f"{(own['ended'] == 'time limit').mean():.0%}",
+                f"{method_runs['seconds'].median():.1f}",
+                f"{(method_runs['ended'] == 'time limit').mean():.0%}",
             ]
         )
 
@@ -140,7 +140,7 @@ def print_bilevel(results: pd.DataFrame) -> None:
         if (kept := cases[case] & test[rival].notna()).any():
             tables = test[kept].index.get_level_values("table").nunique()
             leads = (lead(scores[kept], "bilevel", rival) for scores in (validation, test))
-            print_row([RIVALS[rival].title, case, tables, *leads])
+            print_row([ALL_METHODS[rival].title, case, tables, *leads])
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -86,9 +86,9 @@ def on_wide_tables() -> None:
     titles = "Test AUC", "Boosting, all", "Counts", "An answer", f"Counts to {FEW} proven"
     print_header("Wide tables, 3 splits", *titles, "One boosting fit")
     for name in WIDE:
-        own = [tables.table(name, seed) for seed in SEEDS]
-        answered, proven, results = zip(*map(_watched, own, SEEDS), strict=True)
-        theirs = [peer_auc(boosting(s), t, _names(t)) for t, s in zip(own, SEEDS, strict=True)]
+        splits = [tables.table(name, seed) for seed in SEEDS]
+        answered, proven, results = zip(*map(_watched, splits, SEEDS), strict=True)
+        theirs = [peer_auc(boosting(s), t, _names(t)) for t, s in zip(splits, SEEDS, strict=True)]
         print_row(
             [
                 f"`{name}`",
@@ -96,7 +96,7 @@ def on_wide_tables() -> None:
                 f"{np.mean(theirs):.3f}",
                 ", ".join(str(len(result.attributes)) for result in results),
                 *(f"{min(times):.0f} to {max(times):.0f} s" for times in (answered, proven)),
-                f"{_boosting_seconds(own[0]):.1f} s",
+                f"{_boosting_seconds(splits[0]):.1f} s",
             ]
         )
 

@@ -49,15 +49,15 @@ def _with_interval(points: pd.Series) -> str:
 def main() -> None:
     with ProcessPoolExecutor(CORES, get_context("spawn")) as pool:
         splits = pool.map(run_split, *zip(*product(sources(), range(SPLITS)), strict=True))
-        names = ["table", "split", "folds", "price", "count", "flattery", "test", "lead"]
+        names = ["table", "split", "folds", "price", "count", "optimism", "test", "lead"]
         results = pd.DataFrame([row for rows in splits for row in rows], columns=names)
     print_header(
         *("Tables", "Folds", "Price", "Attributes", "The leader's score, less the test score"),
         *("Test score, less the plain leader's", "Less LP-SVM's"),
     )
-    for group, own in results.groupby(~results["table"].isin(CHURN)):
-        ways = dict(list(own.set_index(["table", "split"]).groupby(["folds", "price"])))
+    for group, cases in results.groupby(~results["table"].isin(CHURN)):
+        ways = dict(list(cases.set_index(["table", "split"]).groupby(["folds", "price"])))
         for (folds, price), found in ways.items():
-            figures = found["flattery"], found["test"] - ways[1, 0.0]["test"], found["lead"]
+            figures = found["optimism"], found["test"] - ways[1, 0.0]["test"], found["lead"]
             tables, count = "other" if group else "churn", f"{found['count'].mean():.1f}"
             print_row([tables, folds, f"{price:g}", count, *map(_with_interval, figures)])

@@ -32,7 +32,9 @@ def _databases(frame: pd.DataFrame) -> Iterator[tuple[str, Run]]:
         yield "duckdb", lambda query: memory.execute(query).fetchall()
     if address := os.environ.get("CHURNSIFT_BENCHMARK_POSTGRES"):
         kinds = {"i": "bigint", "f": "float8"}
-        columns = (f'"{name}" {kinds.get(own.dtype.kind, "text")}' for name, own in frame.items())
+        columns = (
+            f'"{name}" {kinds.get(cells.dtype.kind, "text")}' for name, cells in frame.items()
+        )
         with psycopg.connect(address) as server:
             server.execute(f"CREATE TEMPORARY TABLE customers ({', '.join(columns)})")
             with server.cursor().copy("COPY customers FROM STDIN (FORMAT csv)") as copy:

@@ -78,9 +78,9 @@ def _print(result: "Result", path: bool) -> None:
     if result.attributes:
         formula, frame, rows = result.formula, result.table.frame.iloc[result.table.split.train], []
         for term in formula.terms:
-            effect = effects.describe(term, frame[term.name], formula.gauge)
+            effect = effects.describe(term, frame[term.name], formula.scale)
             rows.append((term.name, effect + pairs.partners(formula, term.name)))
-        title = f"Effect on {formula.gauge.noun}. {result.table.target_type.wording.SIGN}"
+        title = f"Effect on {formula.scale.noun}. {result.table.target_type.wording.SIGN}"
         print_table(("Attribute", title.strip(". ")), rows + pairs.effect_rows(formula))
     print_frame(scores.score_table({"Validation": result.model.validation, "Test": result.test}))
     if path and selection.path:

@@ -90,8 +90,8 @@ def report(
         from churnsift.core.report.export.html import to_html
         from churnsift.core.report.export.slides import to_slides
         from churnsift.core.report.text.findings import Findings
-        from churnsift.core.study.customers import recognising_own, score_own
         from churnsift.core.study.final_model import keep_model
+        from churnsift.core.study.model_table import recognise_model_table, score_model_table
 
         result = run_study(table, settings, options, search, control, path=True)
     if not kind.offers("campaign"):
@@ -104,10 +104,12 @@ def report(
         kept = keep_model(result, base_rate, control, refit_all).replace(display_names=names)
         model = kept.classifier("campaign")
         column = economics.value_column if economics and money.column else None
-        model_table = score_own(model, result, cells, None if score else column, control)
+        model_table = score_model_table(model, result, cells, None if score else column, control)
         customers = model_table
         if score:
-            customers = recognising_own(score_file(model, score, column, all_dates=True), control)
+            customers = recognise_model_table(
+                score_file(model, score, column, all_dates=True), control
+            )
         customers = money.valued(customers)
         listed = customers.remaining
         all_columns = list(dict.fromkeys([*customers.columns, *columns]))

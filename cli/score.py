@@ -22,7 +22,7 @@ from churnsift.core.campaign.campaign import CampaignPlan, ControlGroup
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.model.scoring.risk_scores import RiskScores
-from churnsift.core.model.scoring.scoring import from_either, score_file
+from churnsift.core.model.scoring.scoring import apply_to_table_or_records, score_file
 from churnsift.core.report.export.spreadsheets import to_csv, to_excel
 from churnsift.core.report.text import campaign
 from churnsift.core.report.text.call_list import ranked_list
@@ -67,10 +67,10 @@ def _on_profit(
     everyone: RiskScores, economics: Economics, control_group: ControlGroup, control: Control
 ) -> list[str]:
     """Sentences on what the best call list is worth."""
-    if everyone.has_own_totals:
-        from churnsift.core.study.customers import recognising_own  # it imports the solver
+    if everyone.has_table_totals:
+        from churnsift.core.study.model_table import recognise_model_table  # it imports the solver
 
-        everyone = recognising_own(everyone, control)
+        everyone = recognise_model_table(everyone, control)
     plan = CampaignPlan.of(everyone, economics, control_group)
     writers = campaign.headline, campaign.evidence, campaign.listed
     sentences = (write(plan, plan.best) for write in writers)
@@ -121,7 +121,7 @@ def score(
             # Earlier dates are not listed, but they tell what the campaign would have earned.
             every_date = all_rows or bool(money.economics and file)
             everyone = money.valued(
-                from_either(apply, classifier, file, sources, every_date, reading)
+                apply_to_table_or_records(apply, classifier, file, sources, every_date, reading)
             )
             scored = risks = everyone.newest if kept.looks_ahead and not all_rows else everyone
             listed = risks.remaining if is_list else risks

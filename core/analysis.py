@@ -30,8 +30,7 @@ from churnsift.core.study.choosing import is_untuned
 from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.inputs import read_inputs, recipe_of
 from churnsift.core.study.result import Result
-from churnsift.core.study.study import Study
-from churnsift.core.study.workers import open_pool
+from churnsift.core.study.study import Study, open_pool
 from churnsift.core.table.load import load_table
 from churnsift.core.table.table import Table
 
@@ -90,7 +89,7 @@ class Analysis:
         for term in result.formula.terms:
             values = table.frame[term.name].iloc[table.split.train]
             figures[f"effect: {term.name}"] = effect_figure(
-                term, values, colours[term.name], gauge=result.formula.gauge
+                term, values, colours[term.name], scale=result.formula.scale
             )
         for pair in result.formula.main_pairs:
             figures[f"pair: {pair.name}"] = pair_figure(result.formula, pair)

@@ -19,7 +19,7 @@ from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.formats import version_3
 from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.model.scoring.risk_scores import RiskScores
-from churnsift.core.model.scoring.scoring import Records, score_file
+from churnsift.core.model.scoring.scoring import RecordSources, score_file
 from churnsift.core.records.sources import Sources
 from churnsift.core.table.table import Table
 from churnsift.core.targets import TARGET_TYPES
@@ -44,7 +44,11 @@ class SavedModel(Model):
 
     @abstractmethod
     def apply(
-        self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
+        self,
+        source: Source | None,
+        records: RecordSources,
+        all_dates: bool,
+        reading: dict[str, Any],
     ) -> Predictions:
         """Score a table or, for a model of a built table, new records."""
 

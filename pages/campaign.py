@@ -78,7 +78,7 @@ with st.container():
         show.note(text, "error")
     for text in [
         *model.cautions,
-        *map(on_page, scored.newest.warnings if scored and not scored.is_own else []),
+        *map(on_page, scored.newest.warnings if scored and not scored.is_model_table else []),
         *map(on_page, scored.value_notices if scored else ()),
     ]:
         show.note(text, "warning")
@@ -94,7 +94,7 @@ with st.container():
     elif checking:
         segments.verdict(visit, checking, file)
 
-new_customers = None if scored and scored.is_own else scored
+new_customers = None if scored and scored.is_model_table else scored
 review = partial(segments.review_tab, visit, scored, checking, file) if scored else calls.nobody
 call_list = partial(calls.whom_to_call, visit, kept.named, plan, count) if plan else calls.nobody
 tabs: dict[str, Callable[[], None]] = {

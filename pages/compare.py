@@ -79,7 +79,7 @@ with st.container():
 
 TABS = {
     "Score by count": lambda: views.curves(visit, comparison, measure, count),
-    "Table": lambda: views.table_one(comparison, measure),
+    "Table": lambda: views.results_by_count(comparison, measure),
     "Intervals": lambda: views.intervals(comparison, measure, count),
     "Agreement": lambda: views.agreement(comparison, count),
     "Run times": lambda: views.run_times(comparison),

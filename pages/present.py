@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from churnsift.core.model.classifier import base_rate_percent
 from churnsift.pages.ui import frame, progress, show, widgets
 from churnsift.pages.ui.visit import link, state
 
@@ -18,7 +19,7 @@ frame.need_solver()
 from churnsift.core.base.control import Control
 from churnsift.core.base.wording import in_words
 from churnsift.core.report.text import drivers, presentation
-from churnsift.core.study.counts import by_count, models_by_count
+from churnsift.core.study.models_by_count import by_count, models_by_count
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.present import picture
 
@@ -63,14 +64,16 @@ if not scenes:
 names = visit.names
 counts = [len(scene.attributes) for scene in scenes]
 is_later = table.dated_by and table.split.dates is not None
-unseen = ", later than those that the model learnt" if is_later else " whom the model did not learn"
+unseen = ", later than any that the model has seen" if is_later else " whom the model has not seen"
 footnote = (
     "An attribute is one thing that we know about a customer. "
     f"{drivers.source(scenes[0].counts, table.name, table.options.weight)} Calls are measured on "
-    f"{table.describe(table.split.test)}{unseen} from."
+    f"{table.describe(table.split.test)}{unseen}."
 )
 if base_rate:
-    footnote += f" They are adjusted to a customer base in which {100 * base_rate:.6g}% leave."
+    footnote += (
+        f" They are adjusted to a customer base in which {base_rate_percent(base_rate)} leave."
+    )
 if asked.costs or asked.budget is not None:
     footnote += " Other counts ignore costs."
 notes = [(f"{footnote} {link.omission(visit) or ''}".strip(), "")]

@@ -15,7 +15,7 @@ import churnsift
 from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.study.customers import score_own
+from churnsift.core.study.model_table import score_model_table
 from churnsift.pages.ui.visit.state import Visit
 from later import month
 from pagetest import Pages
@@ -119,7 +119,10 @@ def test_every_shape_tells_one_true_story(tmp_path, page, settings):
     assert found[0] in report and found[0] in said and found[0] in slides
     assert f"{found[2]} ({found[3]} to {found[4]})" in pinned and low < profit < high
     assert bars(slides[found[0]])[found[1]] == profit
-    split, held_out = named.result.table.split, labelled(score_own(named.final, named.result, CSV))
+    split, held_out = (
+        named.result.table.split,
+        labelled(score_model_table(named.final, named.result, CSV)),
+    )
     rows = np.union1d(split.train, split.validation)
     earned, scale = np.where(LEFT[rows], 0.3 * 370, -30) - 4, len(FRAME) / len(rows)
     by_count = scale * sum_of_first(earned, held_out.probabilities[rows], contacts / scale)
@@ -165,7 +168,7 @@ def test_a_clearly_better_model_never_shows_the_lower_profit(seed):
     for attributes in (["plan"], ["tenure"], ["tenure", "plan"], ["calls"], ["calls", "tenure"]):
         asked = {"require": attributes, "max_attributes": len(attributes), "loss": "squared"}
         analysis = churnsift.fit(frame, jobs=1, **asked)
-        models.append(score_own(analysis.keep(), analysis._result, frame, "fee"))
+        models.append(score_model_table(analysis.keep(), analysis._result, frame, "fee"))
     models.sort(key=lambda named: named.model.test.auc.value)
     apart = [
         p for p in combinations(models, 2) if p[0].model.test.auc.high < p[1].model.test.auc.low

@@ -39,7 +39,7 @@ def population_weights(scored: RiskScores) -> Floats:
     leavers and stayers are weighted to the base rate."""
     weights = scored.customer_weights
     base_rate, sample_rate = scored.model.calibration.base_rate, scored.model.calibration.churn_rate
-    if base_rate is None or not scored.is_own:
+    if base_rate is None or not scored.is_model_table:
         return weights
     by_outcome = np.where(scored.left, base_rate / sample_rate, (1 - base_rate) / (1 - sample_rate))
     adjusted = weights * np.where(scored.known, by_outcome, 1.0)

@@ -20,15 +20,15 @@ from churnsift.core.base.wording import listed
 from churnsift.core.comparison.bootstrap import Measured, PairedBootstrap
 from churnsift.core.comparison.methods.base import FittedModel, best_by_count, validation_metrics
 from churnsift.core.comparison.methods.registry import (
+    ALL_METHODS,
     KERNEL_ROWS,
     METHODS,
     REFERENCES,
-    RIVALS,
+    method_spec,
     methods_for,
-    rival_for,
 )
 from churnsift.core.features.dataset import Sample, attribute_names, encode, make_dataset
-from churnsift.core.metrics.base import Estimate, Metric, fewest_as_good
+from churnsift.core.metrics.base import Estimate, Metric, one_standard_error_choice
 from churnsift.core.schema.options import DEFAULTS, TaskName
 from churnsift.core.selection.prepare import make_rules
 from churnsift.core.selection.problem import SelectionProblem
@@ -135,13 +135,17 @@ class Comparison:
     def count(self) -> int | None:
         """The fewest attributes within one standard error of the best validation score."""
         points = sorted((p for line in self.methods for p in line.points), key=lambda p: p.count)
-        return points[fewest_as_good([p.validation for p in points])].count if points else None
+        return (
+            points[one_standard_error_choice([p.validation for p in points])].count
+            if points
+            else None
+        )
 
 
 def title_of(method: str, restricted: bool, task: TaskName) -> str:
     """A method's name as users see it. `restricted` says that some attributes are forbidden."""
-    rival = rival_for(method, task)
-    return rival.restricted_title if restricted and rival.restricted_title else rival.title
+    spec = method_spec(method, task)
+    return spec.restricted_title if restricted and spec.restricted_title else spec.title
 
 
 def _counts_up_to(most: int) -> tuple[int, ...]:
@@ -166,7 +170,7 @@ def set_aside(settings: Settings) -> Iterator[Notice]:
         text = f"Not every method has these, so none uses them here: {', '.join(unused)}."
         yield Notice("unshared", text)
     if settings.shape == "pairs":
-        title = rival_for("lp-svm-pairs", settings.task).title
+        title = method_spec("lp-svm-pairs", settings.task).title
         yield Notice("unshared", f"Only “{title}” has pairs here. The others get curves.")
 
 
@@ -242,7 +246,7 @@ def _run(
     models: list[FittedModel] = []
     start, failure, turn = time.perf_counter(), "", control
     try:
-        fit_models = RIVALS[method].load()
+        fit_models = ALL_METHODS[method].load()
         # The clock starts after the import, and the limit must follow it to reach new libraries.
         with _one_thread():
             start = time.perf_counter()
@@ -311,7 +315,7 @@ def compare(
             break
         control.report(f"Running {title_of(method, restricted, task)}", done / len(queue))
         inputs = problem, test
-        if RIVALS[method].needs_curves and settings.shape == "linear":
+        if ALL_METHODS[method].needs_curves and settings.shape == "linear":
             inputs = _prepare(table, settings.replace(shape="curves"))[:2]
         line = replace(_run(method, *inputs, bootstrap, control), restricted=restricted, task=task)
         result = replace(result, lines=(*result.lines, line))

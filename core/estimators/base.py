@@ -23,8 +23,7 @@ from churnsift.core.report.text.summary import path_summary
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.study.result import Result
-from churnsift.core.study.study import Study
-from churnsift.core.study.workers import open_pool
+from churnsift.core.study.study import Study, open_pool
 from churnsift.core.table.labels.target import Target
 from churnsift.core.table.load import type_frame
 from churnsift.core.table.splits.repeats import row_hashes
@@ -240,5 +239,5 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         frame, formula = self._frame(X, reset=False), self._formula
         if formula.terms:
-            frame = type_frame(frame[list(formula.inputs)], formula.learnt).frame
+            frame = type_frame(frame[list(formula.inputs)], formula.trained).frame
         return formula.scores(frame)

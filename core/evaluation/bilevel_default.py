@@ -38,8 +38,8 @@ def _price(table: Table) -> float:
     clusters = table.clusters_of(rows)  # a customer's rows are one piece of evidence
     strata = filter(np.any, [table.strata[rows], ~table.strata[rows]])
     inverse_size = sum(1 / effective_size(weights[mask], pick(clusters, mask)) for mask in strata)
-    luck = inverse_size * table.target_type.luck
-    return min(PRICES, key=lambda price: abs(price - max(luck, LEAST_PRICE)))
+    noise_gain = inverse_size * table.target_type.noise_gain
+    return min(PRICES, key=lambda price: abs(price - max(noise_gain, LEAST_PRICE)))
 
 
 def _widths(table: Table, settings: Settings) -> list[int]:

@@ -39,7 +39,7 @@ class FoldPath(NamedTuple):
     """The best sets that local search finds on one fold, with their held-out scores."""
 
     frontier: Frontier
-    skills: dict[Subset, Estimate]  # the primary metric on the fold's held-out rows
+    scores: dict[Subset, Estimate]  # the primary metric on the fold's held-out rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class GridPoint:
         return sorted(steps) or [self.folds[0].frontier.rules.capacity]
 
     def _estimates(self, capacity: int) -> list[Estimate]:
-        return [fold.skills[fold.frontier.best(capacity).winner] for fold in self.folds]
+        return [fold.scores[fold.frontier.best(capacity).winner] for fold in self.folds]
 
     def score(self, capacity: int) -> float:
         """The mean held-out score of the folds' best sets within a capacity."""

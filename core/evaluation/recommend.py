@@ -12,9 +12,9 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import SizeError
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted, in_words, number
+from churnsift.core.evaluation.c2_for_count import c2_for
 from churnsift.core.evaluation.cross_validation import Folds, GridPoint
 from churnsift.core.evaluation.grids import nearest_c1
-from churnsift.core.evaluation.position import c2_for
 from churnsift.core.features.encoding import Shape
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.prepare import make_problem, make_rules
@@ -32,7 +32,7 @@ SHARE_OF_TIME = 2 / 3  # of the time limit, which the choice may take
 PAIRED_IN_FOLDS = 10  # the most attributes that folds try with pairs
 # Differences in score. A count is as good as the best within the first, or within the second if
 # the user has set a cap. Otherwise attributes that add next to nothing would creep in.
-AS_GOOD_UNCAPPED, AS_GOOD = 0.005, 0.001
+TOLERANCE_UNCAPPED, TOLERANCE = 0.005, 0.001
 # What a richer model must gain, and pairs twice that. With many attributes only a low C1 can be
 # proven, so a higher one must gain more.
 MIN_LEAD, MIN_LEAD_IF_WIDE, WIDE = 0.001, 0.005, 40
@@ -176,7 +176,9 @@ def _choose(
             if (score := point.score(capacity)) - lead
             > max((o.score for o in options if o.capacity <= capacity), default=-math.inf)
         ]
-    tolerance = (AS_GOOD if is_capped else AS_GOOD_UNCAPPED) * max(1.0, noise / AS_GOOD_UNCAPPED)
+    tolerance = (TOLERANCE if is_capped else TOLERANCE_UNCAPPED) * max(
+        1.0, noise / TOLERANCE_UNCAPPED
+    )
     enough = max(option.score for option in options) - tolerance
     return min((o for o in options if o.score >= enough), key=lambda o: (o.capacity, -o.score))
 

@@ -10,7 +10,7 @@ from propcache import cached_property
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.weighted import pick
 from churnsift.core.features.encoding import Encoding, Preparation
-from churnsift.core.features.packed import Encoded, Packed, some_rows
+from churnsift.core.features.packed import Encoded, Packed, take_rows
 from churnsift.core.schema.notation import Notation
 from churnsift.core.table.table import Table
 from churnsift.core.table.values.numeric import Units
@@ -37,7 +37,7 @@ class Sample:
     def rows(self, which: slice | Ints) -> "Sample":
         """A sample of just these rows."""
         w, clusters = pick(self.w, which), pick(self.clusters, which)
-        return Sample(some_rows(self.encoded, which), self.y[which], w, self.units, clusters)
+        return Sample(take_rows(self.encoded, which), self.y[which], w, self.units, clusters)
 
     @property
     def size(self) -> float:

@@ -1,4 +1,4 @@
-"""How attributes become matrix columns. Everything here is learnt from training rows.
+"""How attributes become matrix columns. Everything here is fitted on training rows.
 
 A number is one standardised column or, as a curve, ramps from 0 to 1 between its knots, with one
 more column for "is blank". A line has that column too where special codes became blanks, and ends

@@ -86,7 +86,7 @@ class Packed:
 Encoded = Floats | Packed
 
 
-def some_rows(x: Encoded, which: slice | Ints) -> Encoded:
+def take_rows(x: Encoded, which: slice | Ints) -> Encoded:
     """These rows of a dense or packed matrix, in the same form."""
     return x.rows(which) if isinstance(x, Packed) else x[which]
 

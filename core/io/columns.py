@@ -43,7 +43,7 @@ class ColumnSpec:
     cells: pa.Array
     kind: Kind | None = None
     levels: Collection[str] | None = None  # categories known to be real
-    learnt: Notation | None = None  # its notation in training, if the rows are new to a model
+    trained: Notation | None = None  # its notation in training, if the rows are new to a model
     whole: bool = False  # test rows also decide how it is read, as they must for the label
 
 
@@ -102,7 +102,7 @@ class _Converter:
 
     def _convert(self, spec: ColumnSpec, asked: Kind | None) -> _Converted:
         remarks, parts = Remarks(spec.name), None if spec.whole else self._parts
-        reader = Reader(remarks, self._conventions, spec.learnt)
+        reader = Reader(remarks, self._conventions, spec.trained)
         cells = spec.cells if parts is None else spec.cells.filter(self._masks[0])
         kind, values = reader.read(cells, asked, spec.levels)
         if kind == "text":

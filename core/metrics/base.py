@@ -48,12 +48,12 @@ class Estimate:
         return self.value - (self.value - self.low) * Z_STRICT / Z
 
 
-def form_of(measure: Measure) -> str:
+def format_spec(measure: Measure) -> str:
     """The format specification of a measure's values, which Python and Plotly both read."""
     return ".1%" if measure in SHARES else ".3f"
 
 
-def fewest_as_good(scores: Sequence[Estimate]) -> int:
+def one_standard_error_choice(scores: Sequence[Estimate]) -> int:
     """The one-standard-error rule: the index of the first score within the best one's error of it.
 
     >>> fewest_as_good([share(hits, 100) for hits in (60, 77, 80, 79)])
@@ -69,7 +69,7 @@ def formatted(value: float, measure: Measure = "accuracy") -> str:
         return f"{value:.2f}×"
     if measure in LOSSES or value < -10:
         return number(value)
-    return format(value, "z" + form_of(measure))
+    return format(value, "z" + format_spec(measure))
 
 
 def share(hits: float, total: float, squares: float | None = None) -> Estimate:

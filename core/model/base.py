@@ -113,7 +113,7 @@ class Model(Record):
     @property
     def notations(self) -> dict[str, Notation]:
         """How the training table wrote each column that the model reads."""
-        return dict(self.formula.learnt.notations)
+        return dict(self.formula.trained.notations)
 
     @property
     def columns(self) -> list[str]:

@@ -13,7 +13,7 @@ from churnsift.core.base.wording import exact, shown
 from churnsift.core.model.formula import Attribute
 from churnsift.core.schema.display import REAL, Names, condition
 from churnsift.core.schema.notation import Notation
-from churnsift.core.table.load import Learnt
+from churnsift.core.table.load import TrainedColumns
 from churnsift.core.table.profile import round_edges
 from churnsift.core.table.values.customers import head_counts
 from churnsift.core.table.values.numeric import as_numbers, level_codes
@@ -54,10 +54,10 @@ class Bins(Attribute):
         return self.blank + 1
 
     @property
-    def learnt(self) -> Learnt:
+    def trained(self) -> TrainedColumns:
         """How to read this column in another file as it was read in training."""
         levels = {self.name: self.levels} if self.kind == "category" else {}
-        return Learnt({self.name: self.kind}, levels, {self.name: self.notation})
+        return TrainedColumns({self.name: self.kind}, levels, {self.name: self.notation})
 
     def codes(self, values: pd.Series) -> Ints:
         """The index of each value's bin."""

@@ -19,7 +19,7 @@ from churnsift.core.base.record import Record
 from churnsift.core.base.wording import exact, number, shown
 from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import Kind
-from churnsift.core.table.load import Learnt
+from churnsift.core.table.load import TrainedColumns
 from churnsift.core.table.values.numeric import as_numbers, level_codes
 
 MOST_SHOWN, NOTICEABLE = 4, 0.1  # how many pairs get a chart, and the least strength for one
@@ -219,7 +219,7 @@ class Formula(Record):
     spread: PositiveFloat | None = None  # the label's standard deviation, if that is a number
 
     @property
-    def gauge(self) -> ScoreScale:
+    def scale(self) -> ScoreScale:
         """The scale on which this formula's points are written."""
         return ScoreScale(self.spread)
 
@@ -269,11 +269,11 @@ class Formula(Record):
         return list(dict.fromkeys(names))
 
     @property
-    def learnt(self) -> Learnt:
+    def trained(self) -> TrainedColumns:
         """The kinds, levels and notations from training, by which a new file is read."""
         levels = {term.name: list(term.levels) for term in self.terms if isinstance(term, Levels)}
         notations = {term.name: term.notation for term in self.terms}
-        return Learnt(self.inputs, levels, notations)
+        return TrainedColumns(self.inputs, levels, notations)
 
     def scores(self, frame: pd.DataFrame) -> Floats:
         """Each row's score. Above zero means "churns"; for a number, it is the prediction."""

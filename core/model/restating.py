@@ -10,13 +10,13 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.features.bases import bases_of, coarse_knots
 from churnsift.core.features.dataset import Dataset
 from churnsift.core.features.encoding import CategoryCode, Code, NumberCode
-from churnsift.core.features.packed import part_of, some_rows
+from churnsift.core.features.packed import part_of, take_rows
 from churnsift.core.model.formula import Axis, Curve, Effect, Formula, Levels, Line, Pair, Term
 from churnsift.core.schema.notation import Notation
 from churnsift.core.svm.fit import Fit, PairTerms, Subset
 from churnsift.core.table.values.numeric import FEWEST_ROWS, UNSEEN, Units
 
-Noted = TypeVar("Noted", bound=Term)
+AnyTerm = TypeVar("AnyTerm", bound=Term)
 MOST_ROWS = 100_000  # sampled to divide points between pairs and curves, which changes no score
 CLOSE = 0.25  # a row is close to a corner within this share of the way to the next line
 DAMPING = 1e-3  # or two nearly equal attributes would get huge curves that cancel
@@ -103,7 +103,7 @@ def _pair_parts(dataset: Dataset, fit: Fit, joint: PairTerms) -> _PairParts:
     """Restate a fit's pairs as grids. Whatever an attribute's own curve can express of a pair is
     moved to that curve, by least squares, so that the grid holds only the interaction."""
     rows, encoding = slice(None, None, 1 + len(dataset.train.y) // MOST_ROWS), dataset.encoding
-    x, w = some_rows(dataset.train.encoded, rows), dataset.train.weights[rows]
+    x, w = take_rows(dataset.train.encoded, rows), dataset.train.weights[rows]
     u, w = joint.coarse(x), w / w.sum()
     columns = {j: np.flatnonzero(joint.owners == j) for j in np.unique(joint.owners).tolist()}
     sides = {
@@ -163,7 +163,7 @@ def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
         weights[fit.pairs.columns] += fit.pairs.mix @ pair_parts.moved
     intercept, terms = fit.intercept + pair_parts.constant, list[tuple[float, Effect]]()
 
-    def with_notation(term: Noted) -> Noted:
+    def with_notation(term: AnyTerm) -> AnyTerm:
         return term.replace(notation=dataset.notations.get(term.name, Notation()))
 
     for j in attributes:

@@ -51,9 +51,13 @@ class SegmentedColumn:
         matches = matching(name, [c.bins.name for c in baseline.columns]) if baseline else []
         if matches and (recorded := baseline_column(scored, matches[0])):
             bins = recorded.bins
-            values = scored.column(bins.name, bins.learnt)
+            values = scored.column(bins.name, bins.trained)
             # A new level is a segment too, unless the baseline's levels were cut off at the limit.
-            if bins.kind == "category" and len(bins.levels) < MOST_LEVELS and not scored.is_own:
+            if (
+                bins.kind == "category"
+                and len(bins.levels) < MOST_LEVELS
+                and not scored.is_model_table
+            ):
                 unnamed = np.flatnonzero(bins.codes(values) == len(bins.levels))
                 new = make_bins(values, bins.notation, unnamed, customers=scored.clusters).levels
                 bins = bins.replace(levels=(*bins.levels, *new))
@@ -238,7 +242,7 @@ def review(scored: RiskScores, segments: SegmentedColumn) -> list[Segment]:
     sums = segment_sums(
         segments.codes, segments.bins.size, churned, scored.probabilities, w, scored.dependent_rows
     )
-    training_size = math.inf if scored.is_own else training_rows(scored, segments.bins)
+    training_size = math.inf if scored.is_model_table else training_rows(scored, segments.bins)
     churn_p_values = miss_p_value(sums, training_size)
     threshold, reviewed = ERROR_RATE / (4 * len(measured)), []
     for segment in measured:

@@ -28,7 +28,11 @@ from churnsift.core.records.loaded_parts import (
 )
 from churnsift.core.schema.names import is_money, matching
 from churnsift.core.schema.recipe import Fact, InputKind, Part
-from churnsift.core.table.values.odd_values import coded_rows, find_oddities, is_shaped_like_a_code
+from churnsift.core.table.values.odd_values import (
+    coded_rows,
+    find_odd_values,
+    is_shaped_like_a_code,
+)
 
 NEARLY_ALL = 0.95  # of the customers
 
@@ -87,7 +91,7 @@ class FactReader:
         plain = (name for name, kind in inputs.items() if kind in ("number", "category"))
         specs = [keys.column_spec(file, name, inputs[name]) for name in plain]
         values = dict(keys.typed_sheet(file, specs, notices).frame.items())
-        records.notations |= {spec.name: spec.learnt for spec in specs if spec.learnt}
+        records.notations |= {spec.name: spec.trained for spec in specs if spec.trained}
         for name in (name for name, kind in inputs.items() if kind == "date"):
             values[name] = pd.Series(keys.read_days(records, name, notices))
         columns = {n: self._input(records, n, kind, values.get(n)) for n, kind in inputs.items()}
@@ -215,7 +219,7 @@ def _special_codes(columns: Columns, name: str) -> tuple[float, ...]:
     """The numbers in a column that stand for no value, such as -999. In a log, one negative value
     that recurs can as well be the refund of a flat price."""
     file, sample = columns.file, columns.sampled(name)
-    codes = find_oddities(sample, file.reading.not_missing, is_money(name)).codes
+    codes = find_odd_values(sample, file.reading.not_missing, is_money(name)).codes
 
     def is_a_refund(code: float) -> bool:
         if is_money(name):

@@ -118,7 +118,7 @@ def read_days(records: Records, name: str, notices: list[Notice]) -> Floats:
     """
     file, zone = records.file, records.zones.get(name)
     cells, is_utc = clocks.cells_to_read(file, file.find(name) or name, zone)
-    saved = column_spec(file, name, "date").learnt
+    saved = column_spec(file, name, "date").trained
     sheet = typed_sheet(file, [ColumnSpec(name, cells, "date", None, saved)], notices)
     times = sheet.frame[name]
     column = days.as_days(clocks.in_zone(times, zone) if zone and is_utc else times)

@@ -13,7 +13,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.features.bases import bases_of
 from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.features.packed import Packed
-from churnsift.core.metrics.base import Metrics, fewest_as_good
+from churnsift.core.metrics.base import Metrics, one_standard_error_choice
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import Settings
@@ -142,7 +142,7 @@ class SelectionProblem:
         scores = fit.scores(rows.encoded)
         return self.settings.target_type.metrics.evaluate(scores, rows, self.settings.rule)
 
-    def training_scores(self, model: Candidate) -> Metrics:
+    def training_metrics(self, model: Candidate) -> Metrics:
         """A model's metrics on the training rows, computed once."""
         if model not in self._training_metrics:
             self._training_metrics[model] = self.metrics_on(self.dataset.train, model.fit)
@@ -178,4 +178,4 @@ class SelectionProblem:
     def pick(self, path: Sequence[PathPoint]) -> PathPoint:
         """The cheapest point within one standard error of the best validation score."""
         scores = [point.model.validation.of(self.settings.metric) for point in path]
-        return path[fewest_as_good(scores)]
+        return path[one_standard_error_choice(scores)]

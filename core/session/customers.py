@@ -15,7 +15,7 @@ from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.options import ReadingOptions, ScoringOptions
 from churnsift.core.session.models import NamedModel
 from churnsift.core.session.uploads import Loaded, Upload
-from churnsift.core.study.customers import recognising_own, score_own
+from churnsift.core.study.model_table import recognise_model_table, score_model_table
 
 Rows = TypeVar("Rows")
 # Where customers' values come from: a model that predicts them, a column's name, or neither.
@@ -71,7 +71,7 @@ class Customers:
         if result is None or upload is None:
             return None
         cells = loaded.grid if loaded and upload.reads_as(loaded.in_force) else upload.content
-        return score_own(model, result, cells, value_column, control)
+        return score_model_table(model, result, cells, value_column, control)
 
     def score(
         self,
@@ -96,7 +96,7 @@ class Customers:
 
         def read() -> RiskScores:
             scored = score_file(model, upload.content, column, True, **self.reading(upload))
-            return with_values(recognising_own(scored, control))
+            return with_values(recognise_model_table(scored, control))
 
         return read_or_ask(upload, read)
 

@@ -49,7 +49,7 @@ def cautions_on_inputs(result: Result) -> tuple[str, ...]:
     return (*cautions, *(notice.text for notice in ageing_notices(result.formula.inputs)))
 
 
-def of_refit(table: Table) -> str:
+def refit_caution(table: Table) -> str:
     """The caution that a model was refitted on every row after it was tested."""
     newest = ""
     if table.dated_by:
@@ -101,6 +101,8 @@ def keep_model(
     refit_all: bool = False,
 ) -> SavedModel:
     """Turn a result into the model that is put to work, of whichever kind its label is."""
+    if base_rate is not None:
+        result.table.target_type.require("base rate", "base_rate")
     if result.selection.is_void:
         raise OptionError("The search found no model in its time. Give it longer.", "time_limit")
     load_kernels(bilevel=False)

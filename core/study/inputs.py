@@ -25,7 +25,7 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import Recipe
 from churnsift.core.settings import Settings
 from churnsift.core.study.migration import EARLIER_RELEASES, earlier_options
-from churnsift.core.table.labels.target import Values
+from churnsift.core.table.labels.target import LabelValues
 from churnsift.core.table.load import load_table, open_grid, table_of, whole_column
 from churnsift.core.table.table import Table
 
@@ -58,7 +58,7 @@ def label_options(
     target = model.origin.target
     if not (matches := matching(target.column, grid.names)):
         raise TableError(
-            f"The model learnt from the column '{target.column}', which this file lacks. Add it, "
+            f"The model's label is the column '{target.column}', which this file lacks. Add it, "
             "or give the file's label that name.",
             "target",
         )
@@ -71,7 +71,7 @@ def label_options(
             "row of this file says that. Use a file whose outcomes are known, in the same words.",
             "positive",
         )
-    return options.replace(target=matches[0], positive=tuple(Values(churners).texts))
+    return options.replace(target=matches[0], positive=tuple(LabelValues(churners).texts))
 
 
 def _was_trained_on(model: Model, table: Table) -> bool:

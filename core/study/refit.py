@@ -11,7 +11,7 @@ from churnsift.core.base.errors import StoppedError
 from churnsift.core.features.dataset import RowPair, make_dataset
 from churnsift.core.features.folds import fold_rows, known_rows
 from churnsift.core.model.formula import Formula, Levels
-from churnsift.core.model.restating import Noted, corner_shares, make_formula
+from churnsift.core.model.restating import AnyTerm, corner_shares, make_formula
 from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.study.result import Result
 from churnsift.core.table.values.numeric import FEWEST_ROWS
@@ -19,7 +19,7 @@ from churnsift.core.table.values.numeric import FEWEST_ROWS
 FOLDS = 5
 
 
-def _anonymous(term: Noted, result: Result, rows: Ints) -> Noted:
+def _anonymous(term: AnyTerm, result: Result, rows: Ints) -> AnyTerm:
     """The term without the pooled values that few customers have, which could identify them."""
     if not isinstance(term, Levels) or not term.rare:
         return term

@@ -9,7 +9,7 @@ from propcache import cached_property
 from churnsift.core.io.columns import WholeColumns
 from churnsift.core.io.grid import Grid
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.table.load import Learnt, columns_of, whole_column
+from churnsift.core.table.load import TrainedColumns, read_model_columns, whole_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +26,12 @@ class FileColumns:
         """The file's columns, each typed from all of its rows."""
         return WholeColumns(self.grid, self.options)
 
-    def typed(self, name: str, trained: Learnt | None = None) -> pd.Series:
+    def typed(self, name: str, trained: TrainedColumns | None = None) -> pd.Series:
         """A column, typed as in the model's training table if that is given, or else by its
         cells."""
         if name not in self._typed:
             self._typed[name] = (
-                columns_of(self.grid, trained, None, self.options).frame[name]
+                read_model_columns(self.grid, trained, None, self.options).frame[name]
                 if trained
                 else whole_column(self.grid, self.options, name)
             )
@@ -45,6 +45,8 @@ class FileColumns:
     def text(self, name: str) -> pd.Series:
         """A column as it was written, so that a phone number keeps its plus and its zeros."""
         if name not in self._texts:
-            sheet = columns_of(self.grid, Learnt({name: "text"}), None, self.options)
+            sheet = read_model_columns(
+                self.grid, TrainedColumns({name: "text"}), None, self.options
+            )
             self._texts[name] = sheet.frame[name]
         return self._texts[name]

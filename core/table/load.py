@@ -77,7 +77,7 @@ def whole_column(grid: Grid, options: TableOptions, name: str) -> pd.Series:
 
 
 @dataclass(frozen=True)
-class Learnt:
+class TrainedColumns:
     """How a model's columns were read in training. New rows are read the same way, however few they
     are."""
 
@@ -102,8 +102,8 @@ def open_to_score(source: Source, wanted: Collection[str], options: TableOptions
     return grid
 
 
-def columns_of(
-    grid: Grid, trained: Learnt, optional: Mapping[str, Kind] | None, options: TableOptions
+def read_model_columns(
+    grid: Grid, trained: TrainedColumns, optional: Mapping[str, Kind] | None, options: TableOptions
 ) -> TypedColumns:
     """Type a model's columns in a file to score, under the model's names and as in training.
 
@@ -141,7 +141,7 @@ def _as_in_training(
         yield notice
 
 
-def type_frame(frame: pd.DataFrame, trained: Learnt | None = None) -> TypedColumns:
+def type_frame(frame: pd.DataFrame, trained: TrainedColumns | None = None) -> TypedColumns:
     """Type a frame as a file would be, keeping its rows. Its columns have distinct names."""
     with _plain_errors():
         grid = read_frame(frame, with_index=False)

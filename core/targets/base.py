@@ -47,7 +47,7 @@ class TargetType:
     primary_metric: Metric  # that cross-validation tunes by
     secondary_metric: Measure  # that is quoted beside it
     chance: float  # the primary metric of a model that knows nothing
-    luck: float  # the best noise column's gain in that metric, times the effective rows
+    noise_gain: float  # the best noise column's gain in that metric, times the effective rows
     aims: tuple[Metric, ...]  # the metrics that a user may choose among
     measures: tuple[Measure, ...]  # all that a comparison reports
     fixed_settings: dict[str, Any]  # settings that have this value, whatever is given

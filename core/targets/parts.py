@@ -14,7 +14,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import Notice
 from churnsift.core.comparison.bootstrap import Measured
-from churnsift.core.comparison.methods.registry import Rival
+from churnsift.core.comparison.methods.registry import MethodSpec
 from churnsift.core.features.dataset import Sample
 from churnsift.core.features.encoding import Encoding
 from churnsift.core.io.columns import WholeColumns
@@ -162,7 +162,7 @@ class WordingPart(Protocol):
     def average_axis(self, label: str, overall: float) -> tuple[str, str, str]:
         """The title, hover text and tick format of a chart of the label's averages."""
 
-    def reworded(self, method: str, rival: Rival) -> Rival:
+    def reworded(self, method: str, spec: MethodSpec) -> MethodSpec:
         """A method of the comparison, with a title and an idea that suit this kind of label."""
 
     def no_winner(self, measure: Measure) -> tuple[Measure, str]:

@@ -29,8 +29,8 @@ HELP = {
     "maximises.",
     "rule": "Sign counts a customer on the right side. Margin, as the paper prints it, wants a "
     "score beyond ±1, and the search then aims at the share beyond the margin.",
-    "folds": "The mean over several folds flatters the winner less than one validation set, and "
-    "takes that many times longer.",
+    "folds": "The mean over several folds overstates the best score less than one validation "
+    "set, and takes that many times longer.",
     "class_weight": "Balanced makes churners and stayers count equally. The papers use none, which "
     "often flags nobody.",
     "scale": "Standardising puts all numbers on one footing. Without it, units decide what is "

@@ -130,7 +130,7 @@ def attribute_effects(result: Result) -> None:
     names = state.current().names
     formula = named_formula(result.formula, names)
     terms = dict(zip(result.attributes, formula.terms, strict=True))
-    gauge, training = formula.gauge, table.frame[result.attributes].iloc[table.split.train]
+    scale, training = formula.scale, table.frame[result.attributes].iloc[table.split.train]
     if not terms:
         show.note("This model uses no attribute.")
     pairs_lead = any(pair.strength >= LEADING for pair in formula.main_pairs)
@@ -142,19 +142,19 @@ def attribute_effects(result: Result) -> None:
     for k, name in enumerate(result.attributes[:MOST_EFFECTS]):
         term, values = terms[name], training[name]
         show.heading(
-            term.name, effects.describe(term, values, gauge) + pairs.partners(formula, term.name)
+            term.name, effects.describe(term, values, scale) + pairs.partners(formula, term.name)
         )
         if tied := result.ties.get(name):
             show.note(f"Ties with {names.joined(tied)}: in its place, each fits exactly as well.")
         left, right = st.columns(2, gap="large")
         with left:
-            show.chart(effect_figure(term, values, colours[name], 250, gauge), f"effect_{k}")
+            show.chart(effect_figure(term, values, colours[name], 250, scale), f"effect_{k}")
         with right:
             averages = effects.averages_beside(result.formula.terms[k], table)
             rates = named_profile(averages, name, names)
             show.chart(average_figure(rates, colours[name], 250), f"churn_rate_{k}")
     show.lines(
-        f"{names(name)}: {effects.describe(terms[name], training[name], gauge)}"
+        f"{names(name)}: {effects.describe(terms[name], training[name], scale)}"
         for name in result.attributes[MOST_EFFECTS:]
     )
     wording = table.target_type.wording

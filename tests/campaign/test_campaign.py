@@ -17,7 +17,7 @@ from churnsift.core.report.text import campaign
 from churnsift.core.report.text.losses import Losses
 from churnsift.core.schema.display import REAL
 from churnsift.core.session.project.content import EXAMPLE
-from churnsift.core.study.customers import recognising_own, score_own
+from churnsift.core.study.model_table import recognise_model_table, score_model_table
 from support import shared
 
 
@@ -98,7 +98,10 @@ def test_an_oversampled_table_earns_what_its_customer_base_would(customers):
         model = analysis.keep(base_rate=rate)
         sampled, real = (
             CampaignPlan.of(scored, prices)
-            for scored in (score_own(model, analysis._result, frame), score_file(model, base))
+            for scored in (
+                score_model_table(model, analysis._result, frame),
+                score_file(model, base),
+            )
         )
         assert ("% leave, would" in campaign.headline(sampled, sampled.best)) == bool(rate)
         profit, scale = sampled.tested(sampled.best).profit, sampled.customers / len(base)
@@ -111,7 +114,7 @@ def test_attributes_chosen_from_noise_promise_no_profit():
     frame["churn"] = rng.random(400) < 0.2
     analysis = churnsift.fit(frame, method="lp-svm-concave", max_attributes=15)
     model, prices = analysis.keep(), Economics(500, 5, 50)
-    plan = CampaignPlan.of(score_own(model, analysis._result, frame), prices)
+    plan = CampaignPlan.of(score_model_table(model, analysis._result, frame), prices)
     assert model.out_of_fold.auc.low > 0.55  # which is all luck
     assert plan.back_test.source == "test" and plan.tested(plan.best).profit.low < 0
     plan = CampaignPlan.of(score_file(model, frame.drop(columns="churn")), prices)
@@ -122,7 +125,7 @@ def test_every_model_of_a_table_is_measured_on_the_same_rows():
     path, profits = shared("data/churn/iranian.csv"), []
     for count, shape in ((1, "linear"), (4, "curves"), (8, "curves")):
         analysis = churnsift.fit(path, loss="squared", shape=shape, max_attributes=count)
-        plan = CampaignPlan.of(score_own(analysis.keep(), analysis._result, path), EXAMPLE)
+        plan = CampaignPlan.of(score_model_table(analysis.keep(), analysis._result, path), EXAMPLE)
         assert plan.back_test.source == "folds"
         profits.append(plan.tested(plan.best).profit.value)
     assert profits == sorted(profits)
@@ -133,10 +136,10 @@ def test_a_saved_model_gives_its_own_tables_profit_or_none(customers):
     frame = pd.concat([frame, frame[:300]], ignore_index=True)  # copies share a part of the split
     analysis = churnsift.fit(frame, shape="linear", max_attributes=2)
     for model in (analysis.keep(), analysis.keep(refit_all=True)):
-        plans = [CampaignPlan.of(score_own(model, analysis._result, frame), EXAMPLE)]
+        plans = [CampaignPlan.of(score_model_table(model, analysis._result, frame), EXAMPLE)]
         for rows in (frame.assign(note=frame.index % 7), frame[::-1], frame[1:]):
             plans.append(
-                CampaignPlan.of(recognising_own(score_file(model, rows), Control()), EXAMPLE)
+                CampaignPlan.of(recognise_model_table(score_file(model, rows), Control()), EXAMPLE)
             )
         first, wider, *others = (campaign.headline(plan, plan.best) for plan in plans)
         assert "would have earned" in first and wider == first
@@ -162,7 +165,7 @@ def test_a_table_of_contracts_is_back_tested_on_its_customers(customers):
     frame["start_date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
     frame.loc[:1199, "churn"] = "Yes"
     analysis = churnsift.fit(frame, shape="linear", require=["months"], max_attributes=1)
-    plan = CampaignPlan.of(score_own(analysis.keep(), analysis._result, frame), EXAMPLE)
+    plan = CampaignPlan.of(score_model_table(analysis.keep(), analysis._result, frame), EXAMPLE)
     counts = plan.scored.model.counts
     assert "of rows" in counts.count(counts.everyone)
     assert plan.customers == 600 and plan.back_test.rows.frame.index.min() >= 1200

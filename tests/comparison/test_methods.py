@@ -18,7 +18,7 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.comparison.methods import fsv, learners, milp, socp, sparse_linear
 from churnsift.core.comparison.methods.base import FittedModel, best_by_count, row_weights
 from churnsift.core.comparison.methods.l1_svm import L1Svm
-from churnsift.core.comparison.methods.registry import METHODS, RIVALS
+from churnsift.core.comparison.methods.registry import ALL_METHODS, METHODS
 from churnsift.core.comparison.methods.tuning import sweep
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.prepare import make_problem
@@ -55,12 +55,12 @@ def frame_of(kind, rows=240):
 
 def problem_for(method, frame, **settings):
     return problem_of(
-        frame, shape="curves" if RIVALS[method].needs_curves else "linear", **settings
+        frame, shape="curves" if ALL_METHODS[method].needs_curves else "linear", **settings
     )
 
 
 def run(method, problem, counts=COUNTS):
-    return list(RIVALS[method].load()(problem, counts, Control()))
+    return list(ALL_METHODS[method].load()(problem, counts, Control()))
 
 
 def svc(problem, attributes):
@@ -282,7 +282,7 @@ def test_a_model_reads_only_its_own_attributes_and_a_category_counts_once(method
 def test_a_stopped_method_starts_nothing(method):
     control = Control()
     control.stop()
-    assert not list(RIVALS[method].load()(problem_of(frame_of("decoy")), COUNTS, control))
+    assert not list(ALL_METHODS[method].load()(problem_of(frame_of("decoy")), COUNTS, control))
 
 
 def test_a_sweep_finds_narrow_counts_and_leaves_a_gap_at_one_that_never_occurs():

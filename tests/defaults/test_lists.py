@@ -45,9 +45,9 @@ def test_a_customer_is_listed_once_and_not_if_another_of_their_rows_says_they_le
 
 
 @pytest.mark.parametrize("learnt", ["all months", "one month"])
-def test_of_monthly_rows_only_the_newest_are_listed(learnt, tmp_path):
+def test_of_monthly_rows_only_the_newest_are_listed(trained, tmp_path):
     frame = snapshots(2).drop(columns="last_seen").sample(frac=1, random_state=0)
-    table = frame if learnt == "all months" else frame[frame["period"] == "2024-01-31"]
+    table = frame if trained == "all months" else frame[frame["period"] == "2024-01-31"]
     model = fitted(table, tmp_path, "--require", "tickets")[1]
     newest = frame[(frame["period"] == frame["period"].max()) & (frame["attrition"] == 0)]
     assert sorted(listed(model, frame)["member_no"]) == sorted(newest["member_no"])

@@ -9,7 +9,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import StoppedError
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation import bilevel_default, cross_validation
-from churnsift.core.evaluation.position import c2_for
+from churnsift.core.evaluation.c2_for_count import c2_for
 from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.features.folds import tuning_fold_rows
 from churnsift.core.selection.search.checkpoint import choice_in

@@ -92,8 +92,8 @@ def test_the_folds_inexact_fits_do_not_rank_rows_that_the_hinge_ties():
     (point,) = cross_validate(table, [settings], Control(), Pool())
     for fold, pair in zip(point.folds, fold_rows(table, 5, 0)[::-1], strict=True):
         problem = fold_problem(table, settings, pair)
-        exact = {subset: problem.candidate(subset).validation.auc.value for subset in fold.skills}
-        assert {subset: found.value for subset, found in fold.skills.items()} == pytest.approx(
+        exact = {subset: problem.candidate(subset).validation.auc.value for subset in fold.scores}
+        assert {subset: found.value for subset, found in fold.scores.items()} == pytest.approx(
             exact, abs=2e-3
         )
 

@@ -8,8 +8,8 @@ from churnsift.core.features.encoding import BLANK, RARE, Encoding, Preparation
 
 
 def encode(train, new=None, **preparation):
-    learnt = Encoding.learn(pd.DataFrame({"a": train}), Preparation(**preparation))
-    return learnt.codes[0], learnt.matrix(pd.DataFrame({"a": train if new is None else new}))
+    trained = Encoding.learn(pd.DataFrame({"a": train}), Preparation(**preparation))
+    return trained.codes[0], trained.matrix(pd.DataFrame({"a": train if new is None else new}))
 
 
 def test_numbers_are_filled_and_standardised_by_training_rows():

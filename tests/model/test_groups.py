@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from churnsift.core.model.bins import make_bins
 from churnsift.core.model.formula import Curve, Levels
 from churnsift.core.report.text import effects
-from churnsift.core.report.text.drivers import tell
+from churnsift.core.report.text.drivers import describe
 from churnsift.core.schema.display import REAL
 from churnsift.core.schema.notation import Notation
 from later import month
@@ -66,7 +66,7 @@ def recount(sentence, frame, left, weights=None):
 
 
 def check_model(model, frame, left, weights=None):
-    drivers = tell(model.counts, REAL)
+    drivers = describe(model.counts, REAL)
     assert any(driver.rate for driver in drivers)
     for driver in drivers:
         if driver.rate:
@@ -116,7 +116,7 @@ def test_an_effect_that_the_counts_do_not_bear_out_is_said_to_be_so(keep, shape)
 
 
 def test_noise_has_no_group(keep):
-    drivers = tell(keep(INPUTS / "pure_noise.csv").counts, REAL)
+    drivers = describe(keep(INPUTS / "pure_noise.csv").counts, REAL)
     assert drivers and not any(driver.rate for driver in drivers)
 
 

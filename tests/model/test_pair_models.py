@@ -16,7 +16,7 @@ from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.report.charts.effect_charts import effect_figure, pair_figure
 from churnsift.core.report.export.html import to_html
 from churnsift.core.report.text import pairs as words
-from churnsift.core.report.text.drivers import tell
+from churnsift.core.report.text.drivers import describe
 from churnsift.core.report.text.findings import Findings
 from churnsift.core.report.text.presentation import scenes
 from churnsift.core.schema.display import REAL
@@ -113,7 +113,7 @@ def test_a_pair_is_no_reason_where_it_only_offsets_or_echoes_its_attributes(pair
 
 def test_the_audience_is_told_which_values_are_risky_together(together):
     (scene,) = scenes(together, [together.model], None, Control())
-    told = [driver.title for driver in tell(scene.counts, REAL)]
+    told = [driver.title for driver in describe(scene.counts, REAL)]
     assert any(re.fullmatch("calls is .* or more", title) for title in told)
     assert re.fullmatch(
         "plan is (fixed, and price_change is .* or more|flexible, and price_change is under .*)",

@@ -12,7 +12,7 @@ from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.monitoring.review import SegmentedColumn, review
 from churnsift.core.report.text.review import review_sentence, review_table
 from churnsift.core.schema.display import REAL
-from churnsift.core.study.customers import recognising_own, score_own
+from churnsift.core.study.model_table import recognise_model_table, score_model_table
 from later import model_of, month
 from support import churnsift
 
@@ -94,9 +94,9 @@ def test_a_file_with_many_of_the_learnt_leavers_tests_nothing(attributes, withou
     model = model_of(frame, require=attributes, max_attributes=len(attributes), loss="squared")
     assert len(model.fingerprint.columns) == columns
     assert len(model.fingerprint.counters) <= (frame["churn"] == "Yes").sum() / 2
-    for learnt in (frame[1:], frame.sample(700, random_state=0), pd.concat([later, frame])):
+    for trained in (frame[1:], frame.sample(700, random_state=0), pd.concat([later, frame])):
         with pytest.raises(InputError, match="own customers"):
-            model.check(learnt)
+            model.check(trained)
     assert not any(
         score_file(model, month(600, seed, everyone=2)).repeats_training_rows
         for seed in range(2, 40)
@@ -107,15 +107,15 @@ def test_a_first_release_model_takes_no_file_for_its_own_by_totals_alone(model):
     old = model.replace(counts=None, baseline=None, fingerprint=None)
     frame = month(6000, 0)
     other = month(6000, 1).assign(churn=frame["churn"])
-    for rows, is_own in ((frame, True), (other, False)):
-        scored = recognising_own(score_file(old, rows), Control())
-        assert (scored.is_own, scored.repeats_training_rows) == (is_own, False)
+    for rows, is_model_table in ((frame, True), (other, False)):
+        scored = recognise_model_table(score_file(old, rows), Control())
+        assert (scored.is_model_table, scored.repeats_training_rows) == (is_model_table, False)
 
 
 def test_a_samples_own_rows_are_reviewed_without_the_base_rate():
     frame = month(30_000, 0).groupby("churn").sample(1000, random_state=0)
     analysis = fit(frame, max_attributes=3)
-    scored = labelled(score_own(analysis.keep(base_rate=0.05), analysis._result, frame))
+    scored = labelled(score_model_table(analysis.keep(base_rate=0.05), analysis._result, frame))
     assert not any(
         "churn" in own.gaps for own in review(scored, SegmentedColumn.of(scored, "region"))
     )

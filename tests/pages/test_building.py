@@ -81,7 +81,7 @@ def test_a_project_keeps_the_recipe_and_the_refit_and_scores_new_records():
     pages.press("keep")
     assert "customers of 2025-06-30 for their risk of leaving within 30" in pages.run("campaign")
     assert "refitted on all" in pages.set("refit_all", True)
-    assert "later than those that the model learnt from" in pages.run("present")
+    assert "later than any that the model has seen" in pages.run("present")
 
     pages = Pages("campaign", projects.open_file(projects.to_file(pages.visit), "p.churnsift"))
     assert "refitted on all" in pages.text and pages.widget("refit_all").value

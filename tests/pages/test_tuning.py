@@ -50,20 +50,20 @@ def test_a_click_on_the_path_moves_the_slider_of_its_axis():
 
 
 def test_earlier_values_of_c1_stay_as_ghosts_until_something_else_changes():
-    def ghosts():
+    def earlier_paths():
         return {t["name"]: t["y"] for t in chart(pages, 1)["data"] if t["name"].startswith("C1")}
 
     pages = Pages("lp_svm", FRAME, c1=0.01)
     first = chart(pages, 1)["data"][2]["y"]
-    assert not ghosts()
+    assert not earlier_paths()
     pages.set("c1", 0.1)
-    assert ghosts() == {"C1 = 0.01": first}
+    assert earlier_paths() == {"C1 = 0.01": first}
     pages.set("c1", 1.0)
-    assert list(ghosts()) == ["C1 = 0.1"]
+    assert list(earlier_paths()) == ["C1 = 0.1"]
     pages.run(keep_curves=True)
-    assert list(ghosts()) == ["C1 = 0.1", "C1 = 0.01"]
+    assert list(earlier_paths()) == ["C1 = 0.1", "C1 = 0.01"]
     pages.set("loss", "squared")
-    assert not ghosts()
+    assert not earlier_paths()
 
 
 def test_the_bilevel_price_is_read_without_another_search():

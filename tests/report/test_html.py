@@ -18,8 +18,8 @@ from churnsift.core.report.text import final_model
 from churnsift.core.report.text.findings import Findings
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.core.study.customers import score_own
 from churnsift.core.study.final_model import keep_model
+from churnsift.core.study.model_table import score_model_table
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import load_table
 from support import INPUTS
@@ -46,7 +46,7 @@ def test_the_report_has_every_part_and_no_customer():
     frame = pd.read_csv(INPUTS / "leak_by_blank.csv", dtype=str, keep_default_na=False)
     frame["customer_id"] = [f"PRIVATE-{k}" for k in [0, *range(len(frame) - 1)]]
     model, result = study(frame, max_attributes=2)
-    scored = score_own(model, result, frame)
+    scored = score_model_table(model, result, frame)
     plan = CampaignPlan.of(scored, Economics(400, 5, 20, capacity=20))
     page = to_html(Findings(model, result, scored, scored, "table", plan))
     text, auc = words(page), model.test.auc
@@ -90,7 +90,7 @@ def test_a_saved_model_alone_makes_a_report():
 
 def test_the_breakdown_ends_at_the_customers_score():
     model, result = study(INPUTS / "clean.csv", max_attributes=3)
-    scored = score_own(model, result, INPUTS / "clean.csv")
+    scored = score_model_table(model, result, INPUTS / "clean.csv")
     figure = campaign_charts.breakdown_figure(
         breakdown(what_if(scored, 5, {})), model.formula.intercept
     )

@@ -20,7 +20,7 @@ from churnsift.core.report.text import campaign
 from churnsift.core.report.text.losses import Losses
 from churnsift.core.schema.display import REAL
 from churnsift.core.study import refit
-from churnsift.core.study.customers import score_own
+from churnsift.core.study.model_table import score_model_table
 from later import month
 from support import churnsift as command
 
@@ -34,7 +34,9 @@ CSV = FRAME.to_csv(index=False).encode()
 
 def own(refit_all=False, **options):
     analysis = churnsift.fit(CSV, require=["tenure", "calls"], max_attributes=2, **options)
-    return score_own(analysis.keep(refit_all=refit_all), analysis._result, CSV), analysis._result
+    return score_model_table(
+        analysis.keep(refit_all=refit_all), analysis._result, CSV
+    ), analysis._result
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,7 @@ def test_only_an_evaluation_has_scores_of_fits_that_left_the_row_out(monkeypatch
         refit, "refit", lambda r, rows: fits.append((rows, real(r, rows))) or fits[-1][1]
     )
     assert scored.scores.tolist() == scored.model.score(CSV, all_dates=True)["score"].tolist()
-    scores = labelled(score_own(scored.model, result, CSV)).scores
+    scores = labelled(score_model_table(scored.model, result, CSV)).scores
     is_honest = np.zeros(len(scores), bool)
     for rows, formula in fits:
         gives = formula.scores(result.table.frame) == scores

@@ -9,19 +9,19 @@ import pytest
 from churnsift.core.base.errors import InputError
 from churnsift.core.schema.options import DEFAULTS
 from churnsift.core.table.labels.target import Target
-from churnsift.core.table.load import Learnt, columns_of, open_to_score, type_frame
+from churnsift.core.table.load import TrainedColumns, open_to_score, read_model_columns, type_frame
 from support import INPUTS
 
 
-def read_columns(source, learnt, optional=None, options=DEFAULTS):
-    grid = open_to_score(source, [*learnt.kinds, *(optional or {})], options)
-    return columns_of(grid, learnt, optional, options)
+def read_columns(source, trained, optional=None, options=DEFAULTS):
+    grid = open_to_score(source, [*trained.kinds, *(optional or {})], options)
+    return read_model_columns(grid, trained, optional, options)
 
 
 def test_next_month():
     source = INPUTS / "score_next_month.csv"
     frame = read_columns(
-        source, Learnt({"region": "category"}), {"Customer ID": "text", "churn": "category"}
+        source, TrainedColumns({"region": "category"}), {"Customer ID": "text", "churn": "category"}
     ).frame
     assert list(frame.columns) == ["region", "Customer ID"]
     assert frame["Customer ID"].tolist() == ["00123", "00124", "00125", "00126"]
@@ -48,24 +48,24 @@ def test_next_month():
     ],
 )
 def test_every_row_comes_back_as_the_wanted_kind(data, kind, values):
-    sheet = read_columns(data, Learnt({"x": kind}))
+    sheet = read_columns(data, TrainedColumns({"x": kind}))
     assert sheet.kinds == {"x": kind}
     assert [None if pd.isna(value) else value for value in sheet.frame.x] == values
 
 
 def test_a_missing_column_is_named():
     with pytest.raises(InputError, match=r"no column 'months'.*'month'"):
-        read_columns(b"month,calls\n1,2", Learnt({"months": "number", "calls": "number"}))
+        read_columns(b"month,calls\n1,2", TrainedColumns({"months": "number", "calls": "number"}))
 
 
 def test_other_columns_raise_no_question():
-    assert read_columns(b"x;day\n1;01/02/2024", Learnt({"x": "number"})).frame.x[0] == 1
+    assert read_columns(b"x;day\n1;01/02/2024", TrainedColumns({"x": "number"})).frame.x[0] == 1
 
 
 def test_known_levels_decide_what_na_is():
     kinds = {"x": "category"}
-    assert read_columns(b"x\nNA", Learnt(kinds, {"x": ["na", "eu"]})).frame.x[0] == "NA"
-    assert read_columns(b"x\nNA\nEU", Learnt(kinds, {"x": ["eu"]})).frame.x.isna()[0]
+    assert read_columns(b"x\nNA", TrainedColumns(kinds, {"x": ["na", "eu"]})).frame.x[0] == "NA"
+    assert read_columns(b"x\nNA\nEU", TrainedColumns(kinds, {"x": ["eu"]})).frame.x.isna()[0]
 
 
 @pytest.mark.parametrize(

@@ -206,5 +206,5 @@ def test_an_effects_step_is_round_and_whole_for_a_count():
     model = churnsift.fit(frame, **SPEND, require=["rate", "calls"], max_attributes=2).keep()
     for term in model.formula.terms:
         known = frame[term.name], value_range(model, term)
-        words = {describe(term, values, model.formula.gauge) for values in known}
+        words = {describe(term, values, model.formula.scale) for values in known}
         assert [text.split()[1] for text in words] == ["0.1" if term.name == "rate" else "1"]

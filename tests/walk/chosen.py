@@ -10,7 +10,7 @@ from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.evaluation.bilevel_default import bilevel_default
 from churnsift.core.settings import Settings
-from churnsift.core.study.customers import score_own
+from churnsift.core.study.model_table import score_model_table
 from support import churnsift
 
 DEFAULTS = {
@@ -59,7 +59,7 @@ def answer(*arguments):
 @cache
 def own_customers(saved, table):
     analysis = fit(table, like=saved)
-    return score_own(load_model(saved), analysis._result, table)
+    return score_model_table(load_model(saved), analysis._result, table)
 
 
 @dataclass
@@ -109,7 +109,7 @@ class Chosen:
             (self.tunings[page] if name in OWN.get(page, ()) else self.settings)[name] = value
             self.follows &= page in OWN or name not in TUNING
 
-    def is_own(self, page, name):
+    def is_model_table(self, page, name):
         """Whether moving a control there and back is the same as leaving it alone."""
         return name in self.tunings[page] if page in OWN else not self.follows
 

@@ -134,7 +134,7 @@ class Walker:
 
     def c1(self):
         settings, default = self.chosen.on(self.here), self.chosen.default_c1
-        keys = self.arrows(self.chosen.is_own(self.here, "c1"))
+        keys = self.arrows(self.chosen.is_model_table(self.here, "c1"))
         ratio = (settings["c1"] or default) / default
         if not 0.05 < ratio < 20:  # further out, proofs take long
             keys = ["ArrowRight" if ratio < 1 else "ArrowLeft"] * 2
@@ -148,7 +148,7 @@ class Walker:
 
     def cap(self, keys=None):
         if cap := self.keys(
-            CAP, keys or self.arrows(self.chosen.is_own(self.here, "max_attributes"))
+            CAP, keys or self.arrows(self.chosen.is_model_table(self.here, "max_attributes"))
         ):
             self.set(max_attributes=None if cap == "all" else int(cap))
 

@@ -19,7 +19,7 @@ KERNEL_ROWS = 600, 2_000  # the most rows that Gaussian methods select on, and f
 
 
 @dataclass(frozen=True)
-class Rival:
+class MethodSpec:
     """A method's title and description, where its function is, and what it needs."""
 
     title: str
@@ -37,115 +37,117 @@ class Rival:
 
 
 METHODS = {
-    "lp-svm": Rival(
+    "lp-svm": MethodSpec(
         "LP-SVM",
         "svm.lp_svm",
         "Searches for the set whose SVM fits the training rows best.",
         searches=True,
     ),
-    "lp-svm-pairs": Rival(
+    "lp-svm-pairs": MethodSpec(
         "LP-SVM, pairs",
         "svm.lp_svm_pairs",
         "The same search, with curves, pairs of attributes and the squared loss.",
         searches=True,
         needs_curves=True,
     ),
-    "lp-svm-gaussian": Rival(
+    "lp-svm-gaussian": MethodSpec(
         "LP-SVM, Gaussian",
         "gaussian.kernel_penalty",
         "The paper's smooth price on the widths of a Gaussian kernel, after Maldonado and others.",
         subsamples=True,
     ),
-    "lp-svm-concave": Rival(
+    "lp-svm-concave": MethodSpec(
         "LP-SVM, concave",
         "svm.lp_svm_concave",
         "The LP-SVM paper's own method: a smooth price on each attribute.",
     ),
-    "bilevel": Rival(
+    "bilevel": MethodSpec(
         "Bilevel",
         "svm.bilevel",
         "Searches for the set whose SVM scores best on validation rows.",
         searches=True,
     ),
-    "clamping-mlp": Rival(
+    "clamping-mlp": MethodSpec(
         "Neural network",
         "learners.clamping",
         "C-NN: keeps what a network misses most when it is held at its mean.",
     ),
-    "tree": Rival(
+    "tree": MethodSpec(
         "Decision tree",
         "learners.decision_tree",
         "Keeps the attributes whose splits help a tree most.",
     ),
-    "boosting-few": Rival(
+    "boosting-few": MethodSpec(
         "Boosting, its own few",
         "learners.boosting_elimination",
         "Gradient boosting, dropping what it misses least when that is shuffled.",
     ),
-    "minmax": Rival(
+    "minmax": MethodSpec(
         "Min-max",
         "gaussian.minmax",
         "Ranks attributes by a Gaussian kernel's widths, after Jiménez-Cordero and others.",
         subsamples=True,
     ),
-    "fsv": Rival(
+    "fsv": MethodSpec(
         "Concave LP",
         "fsv.fsv",
         "Trades errors against a smooth count, after Bradley and Mangasarian.",
     ),
-    "socp": Rival(
+    "socp": MethodSpec(
         "Cone program",
         "socp.cone_program",
         "Takes the least weight that bounds each class's error, after Bhattacharyya.",
     ),
-    "milp": Rival(
+    "milp": MethodSpec(
         "Budgeted MILP",
         "milp.budgeted_milp",
         "An L1-norm SVM with a cap on attributes, after Labbé and others.",
         searches=True,
     ),
-    "genetic": Rival(
+    "genetic": MethodSpec(
         "Genetic",
         "genetic.genetic",
         "Breeds sets for their validation score, after Agor and Özaltın.",
         searches=True,
     ),
-    "rfe": Rival("RFE", "svm.rfe", "Drops the SVM's weakest attribute, again and again."),
-    "l1-logistic": Rival(
+    "rfe": MethodSpec("RFE", "svm.rfe", "Drops the SVM's weakest attribute, again and again."),
+    "l1-logistic": MethodSpec(
         "L1 logistic",
         "sparse_linear.l1_logistic",
         "Logistic regression with a penalty that zeroes weights.",
     ),
-    "lasso": Rival(
+    "lasso": MethodSpec(
         "Lasso", "sparse_linear.lasso", "Least squares with a penalty that zeroes weights."
     ),
 }
 REFERENCES = {
-    "baseline": Rival("Baseline", "learners.baseline", "Gives every customer the same answer."),
-    "svm-all": Rival(
+    "baseline": MethodSpec(
+        "Baseline", "learners.baseline", "Gives every customer the same answer."
+    ),
+    "svm-all": MethodSpec(
         "SVM, all attributes",
         "svm.plain_svm",
         "Shows what selecting costs.",
         restricted_title="SVM, all allowed",
     ),
-    "boosting": Rival(
+    "boosting": MethodSpec(
         "Boosting, all attributes",
         "learners.boosting",
         "Shows what a flexible model finds in the table.",
         restricted_title="Boosting, all allowed",
     ),
 }
-RIVALS = METHODS | REFERENCES
+ALL_METHODS = METHODS | REFERENCES
 # The methods that have good models within seconds.
 QUICK = ("lp-svm", "lp-svm-pairs", "bilevel", "tree", "rfe", "l1-logistic", "lasso")
 
 
-def rival_for(method: str, task: TaskName) -> Rival:
+def method_spec(method: str, task: TaskName) -> MethodSpec:
     """A method or a reference, with its title and idea worded for that kind of label."""
-    return TARGET_TYPES[task].wording.reworded(method, RIVALS[method])
+    return TARGET_TYPES[task].wording.reworded(method, ALL_METHODS[method])
 
 
-def methods_for(task: TaskName) -> dict[str, Rival]:
+def methods_for(task: TaskName) -> dict[str, MethodSpec]:
     """The methods that can predict that kind of label."""
     unused = TARGET_TYPES[task].unused_methods
-    return {name: rival_for(name, task) for name in METHODS if name not in unused}
+    return {name: method_spec(name, task) for name in METHODS if name not in unused}

@@ -6,7 +6,7 @@ from churnsift.core.base.errors import TableError
 from churnsift.core.base.wording import listed
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.names import matching
-from churnsift.core.table.load import Learnt
+from churnsift.core.table.load import TrainedColumns
 from churnsift.core.table.values.numeric import as_numbers
 
 
@@ -23,10 +23,12 @@ def labelled(scored: RiskScores) -> RiskScores:
             "who has left since."
         )
     known = scored.known
-    if scored.is_own:  # a sample's outcomes are not those of the customer base
+    if scored.is_model_table:  # a sample's outcomes are not those of the customer base
         return replace(scored, model=model.with_base_rate(None), is_out_of_fold=True).rows(known)
     if (until := model.baseline and model.baseline.until) and matching(until[0], scored.columns):
-        days = as_numbers(scored.column(until[0], Learnt({until[0]: "date"}, {}, origin.notations)))
+        days = as_numbers(
+            scored.column(until[0], TrainedColumns({until[0]: "date"}, {}, origin.notations))
+        )
         known = known & (days > until[1])
         if not known.any():
             raise TableError(

@@ -20,7 +20,7 @@ from churnsift.core.schema.label_words import (
 )
 from churnsift.core.schema.names import lies_behind, matching
 from churnsift.core.table.file_columns import FileColumns
-from churnsift.core.table.labels.target import Target, Values
+from churnsift.core.table.labels.target import LabelValues, Target
 from churnsift.core.table.values.odd_values import without_placeholders
 
 MOST_WORDS = 6
@@ -65,7 +65,7 @@ def _by_date(name: str, cells: pd.Series, model: Classifier, file: FileColumns) 
 
 def _by_words(name: str, cells: pd.Series, model: Classifier) -> Flags | None:
     """Who has left, if this column's few words say so."""
-    values, target, rest = Values(cells), model.origin.target, without_account_words(name)
+    values, target, rest = LabelValues(cells), model.origin.target, without_account_words(name)
     has_the_words = any(values.like(word) for word in target.positives if meaning(word))
     if has_the_words or (name_rank(name) >= SAYS_CHURN and yes_means_churn(name)):
         with suppress(Question):

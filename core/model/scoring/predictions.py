@@ -20,7 +20,7 @@ from churnsift.core.model.scoring import reasons
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.schema.names import find_column, matching
 from churnsift.core.table.file_columns import FileColumns
-from churnsift.core.table.load import Learnt
+from churnsift.core.table.load import TrainedColumns
 from churnsift.core.table.splits.dating import Dating, find_dating, with_step
 from churnsift.core.table.values.customers import customer_codes
 from churnsift.core.table.values.numeric import as_numbers
@@ -142,12 +142,12 @@ class Predictions(ABC):
         """The names of all the file's columns, including those that were not read."""
         return self.file.grid.names if self.file else list(self.frame.columns)
 
-    def column(self, name: str, learnt: Learnt | None = None) -> pd.Series:
-        """Any column of the file, for these rows. One that is no attribute is read now, as `learnt`
-        says if that is given."""
+    def column(self, name: str, trained: TrainedColumns | None = None) -> pd.Series:
+        """Any column of the file, for these rows. One that is no attribute is read now, as
+        `trained` says if that is given."""
         if self.file is None or name in self.model.formula.inputs:
             return self.frame[name]
-        return self.file.typed(name, learnt).iloc[self.frame.index]
+        return self.file.typed(name, trained).iloc[self.frame.index]
 
     @cached_property
     def points(self) -> Floats:

@@ -17,7 +17,7 @@ from churnsift.core.model.fingerprint import Fingerprint, hashable
 from churnsift.core.model.groups import Counts
 from churnsift.core.model.scoring.leavers import other_sign_of_leaving
 from churnsift.core.model.scoring.predictions import Predictions
-from churnsift.core.table.load import Learnt
+from churnsift.core.table.load import TrainedColumns
 from churnsift.core.table.values.customers import successive
 
 HANDFUL, TOO_FEW = 30, 10  # see `RiskScores.is_premature`
@@ -48,7 +48,7 @@ class RiskScores(Predictions):
     label_question: Question | None = None  # if the label has a word that the model does not know
 
     @property
-    def is_own(self) -> bool:
+    def is_model_table(self) -> bool:
         """Whether these are the rows of the table that the model was fitted on."""
         return self.held_out is not None
 
@@ -58,7 +58,7 @@ class RiskScores(Predictions):
         return np.array([self.known, self.left]) * (1.0 if self.weights is None else self.weights)
 
     @property
-    def has_own_totals(self) -> bool:
+    def has_table_totals(self) -> bool:
         """Whether a file has just as many customers and churners as the model's table."""
         origin, test = self.model.origin, self.model.test
         if counts := self.model.counts:
@@ -66,7 +66,9 @@ class RiskScores(Predictions):
         else:  # a model of the first release
             churners = origin.rows * (origin.churn_rate or 0.0) + test.caught + test.missed
             totals = origin.rows + test.rows, churners
-        return not self.is_own and np.allclose(self._weighted_outcomes.sum(axis=1), totals, 1e-9)
+        return not self.is_model_table and np.allclose(
+            self._weighted_outcomes.sum(axis=1), totals, 1e-9
+        )
 
     def _has_own_counts(self, counts: Counts) -> bool:
         """Whether each attribute's bins hold as many customers and churners as in the model's
@@ -85,7 +87,7 @@ class RiskScores(Predictions):
         try:
             for name in fingerprint.columns:
                 bins = known.bins if baseline and (known := baseline.of(name)) else None
-                values = self.column(name, bins.learnt) if bins else self.frame[name]
+                values = self.column(name, bins.trained) if bins else self.frame[name]
                 others.append(hashable(values[self.left], bins))
         except (InputError, KeyError):  # the file lacks such a column, or cannot be read there
             return False
@@ -96,11 +98,11 @@ class RiskScores(Predictions):
         """Whether a file's outcomes are largely those of the model's own table: it has many of the
         same leavers, or the very same counts in every bin of the attributes."""
         model = self.model
-        if self.is_own:
+        if self.is_model_table:
             return False
         if model.fingerprint and self.left.any() and self._has_own_leavers(model.fingerprint):
             return True
-        return bool(model.counts and self.has_own_totals and self._has_own_counts(model.counts))
+        return bool(model.counts and self.has_table_totals and self._has_own_counts(model.counts))
 
     @property
     def left(self) -> Flags:
@@ -189,7 +191,7 @@ class RiskScores(Predictions):
         """Whether only a handful have left, and so far fewer than expected that the period must
         have only begun."""
         leavers = int(self.left.sum())
-        if self.is_own or not 0 < leavers < HANDFUL:
+        if self.is_model_table or not 0 < leavers < HANDFUL:
             return False
         weights = self._weighted_outcomes
         return bool(TOO_FEW * weights[1].sum() < weights[0] @ self.probabilities)
@@ -211,8 +213,8 @@ class RiskScores(Predictions):
         term = next((term for term in self.model.formula.terms if term.name == name), None)
         if self.file is None or term is None or not term.notation.codes:
             return self.frame[name]
-        learnt = Learnt({name: "number"}, {}, {name: term.notation.replace(codes=())})
-        return self.file.typed(name, learnt).iloc[self.frame.index]
+        trained = TrainedColumns({name: "number"}, {}, {name: term.notation.replace(codes=())})
+        return self.file.typed(name, trained).iloc[self.frame.index]
 
     @cached_property
     def scores(self) -> Floats:
@@ -250,7 +252,7 @@ class RiskScores(Predictions):
 
     @property
     def realised_sentence(self) -> str | None:
-        if self.is_own or self.repeats_training_rows or (realised := self.realised) is None:
+        if self.is_model_table or self.repeats_training_rows or (realised := self.realised) is None:
             return None
         scores, test, top = realised.scores, self.model.test, realised.reached(0.1)
         known = self.known

@@ -24,19 +24,21 @@ from churnsift.core.records.sources import Sources, build_from
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import Kind, TableOptions
 from churnsift.core.table.file_columns import FileColumns
-from churnsift.core.table.load import Learnt, columns_of, open_to_score
+from churnsift.core.table.load import TrainedColumns, open_to_score, read_model_columns
 from churnsift.core.table.values.lists import items_of, with_items
 
 # What values mean carries over to a new file. How the training file was laid out may not.
 MEANING_OPTIONS = {"missing", "not_missing", "keep_case", "keep_rows", "decimal", "date_order"}
 LAYOUT_OPTIONS = {"sheet", "separator", "encoding", "header_row"}
 Rows = TypeVar("Rows", bound=Predictions)
-Records = tuple[Sources | None, Sources | None, Sources | None]  # customers, snapshots, events
+RecordSources = tuple[
+    Sources | None, Sources | None, Sources | None
+]  # customers, snapshots, events
 
 
-def _wanted(model: Model, extra: str | None) -> tuple[Learnt, dict[str, Kind]]:
+def _wanted(model: Model, extra: str | None) -> tuple[TrainedColumns, dict[str, Kind]]:
     """The columns that a file must have, and those that it may."""
-    learnt, origin = model.formula.learnt, model.origin
+    trained, origin = model.formula.trained, model.origin
     optional: dict[str, Kind] = {}
     if model.label_kind:
         optional[origin.target.column] = model.label_kind
@@ -45,9 +47,9 @@ def _wanted(model: Model, extra: str | None) -> tuple[Learnt, dict[str, Kind]]:
     if origin.dated_by:
         optional[origin.dated_by] = "date"
     for name in filter(None, (model.table_options.weight, extra)):
-        if not matching(name, [*learnt.kinds, *optional]):
+        if not matching(name, [*trained.kinds, *optional]):
             optional[name] = "number"
-    return replace(learnt, notations={**origin.notations, **learnt.notations}), optional
+    return replace(trained, notations={**origin.notations, **trained.notations}), optional
 
 
 def _weights(model: Model, frame: pd.DataFrame) -> Floats | None:
@@ -67,7 +69,7 @@ def read_columns(
     means to read the file's other columns later."""
     check_months(model.columns, model.attributes, grid.names)
     grid = with_items(grid, items_of(model.notations))
-    sheet = columns_of(grid, *_wanted(model, value_column), options)
+    sheet = read_model_columns(grid, *_wanted(model, value_column), options)
     return sheet, _weights(model, sheet.frame), FileColumns(grid, options.replace(kinds={}))
 
 
@@ -76,10 +78,10 @@ def score_grid(
     grid: Grid,
     options: TableOptions,
     value_column: str | None,
-    is_own: bool = False,
+    is_model_table: bool = False,
 ) -> RiskScores:
-    """Score a file's cells. Unless it `is_own`, the model's table, a file whose attributes are
-    unlike in training is refused."""
+    """Score a file's cells. A file whose attributes are unlike in training is refused, unless it is
+    the model's own table."""
     sheet, weights, file = read_columns(model, grid, options, value_column)
     if value_column and not matching(value_column, list(sheet.frame.columns)):
         raise TableError(
@@ -97,7 +99,7 @@ def score_grid(
     if weights is not None and outcomes:
         outcomes = outcomes[0], outcomes[1] & (weights > 0)
     scored = RiskScores(model, sheet.frame, sheet.notices, weights, file, outcomes)
-    if not is_own:
+    if not is_model_table:
         check_attributes(model, scored.newest.frame, sheet.notations, options.keep)
     return replace(scored, label_question=question) if question else scored
 
@@ -111,30 +113,34 @@ def apply_to_file(
 ) -> Rows:
     """Open a file and `apply` the model to it. The options that the model's own table was read
     with are tried if the file cannot be read without them."""
-    trained, (learnt, optional) = model.table_options, _wanted(model, value_column)
-    trained = trained.replace(encoding=trained.encoding or model.origin.encoding)
+    as_fitted, (trained, optional) = model.table_options, _wanted(model, value_column)
+    as_fitted = as_fitted.replace(encoding=as_fitted.encoding or model.origin.encoding)
     given = {name: value for name, value in reading.items() if value is not None}
 
     def read(fields: set[str]) -> Rows:
-        options = TableOptions.checked(**trained.model_dump(include=fields) | given)
-        lists = (item.column for item in items_of(learnt.notations).values())
-        grid = open_to_score(source, [*learnt.kinds, *optional, *lists], options)
+        options = TableOptions.checked(**as_fitted.model_dump(include=fields) | given)
+        lists = (item.column for item in items_of(trained.notations).values())
+        grid = open_to_score(source, [*trained.kinds, *optional, *lists], options)
         return apply(grid, options)
 
     try:
         scored = read(MEANING_OPTIONS)
-        if trained.encoding and any(notice.code == "encoding" for notice in scored.read_notices):
+        if as_fitted.encoding and any(notice.code == "encoding" for notice in scored.read_notices):
             scored = read(MEANING_OPTIONS | {"encoding"})
     except InputError as error:
-        layout = trained.model_dump(include=LAYOUT_OPTIONS, exclude_none=True)
+        layout = as_fitted.model_dump(include=LAYOUT_OPTIONS, exclude_none=True)
         asked = error.option if isinstance(error, Question) else None
         # The model's sheet is last month's, and its Western text says nothing of other letters.
-        if not layout or asked == "sheet" or (asked == "encoding" and trained.encoding == WESTERN):
+        if (
+            not layout
+            or asked == "sheet"
+            or (asked == "encoding" and as_fitted.encoding == WESTERN)
+        ):
             raise
         try:
             scored = read(MEANING_OPTIONS | LAYOUT_OPTIONS)
         except InputError as second:
-            raise (second if asked == "encoding" and trained.encoding else error) from None
+            raise (second if asked == "encoding" and as_fitted.encoding else error) from None
     return scored
 
 
@@ -153,11 +159,11 @@ def score_file(
     return scored if all_dates or not model.looks_ahead else scored.newest
 
 
-def from_either(
+def apply_to_table_or_records(
     apply: Callable[..., Rows],
     model: Model,
     source: Source | None,
-    records: Records,
+    records: RecordSources,
     all_dates: bool,
     options: dict[str, Any],
 ) -> Rows:

@@ -16,7 +16,7 @@ from churnsift.core.schema.names import (
     words,
 )
 from churnsift.core.table.values.customers import successive
-from churnsift.core.table.values.numbered import why_a_category
+from churnsift.core.table.values.numbered import category_reason
 
 IDENTIFIER, CALENDAR = "it is an identifier", "it is a calendar number"
 _OF_THE_CUSTOMER = "it describes the customer, and is no amount of an event"
@@ -80,7 +80,7 @@ def is_a_code(columns: Columns, name: str) -> bool:
             return True
         if columns.file.role == "events" and _are_few_and_arbitrary(levels):
             return why_no_amount(columns, name) != CALENDAR
-    return why_a_category(name, values, np.zeros(len(values), bool)) is not None
+    return category_reason(name, values, np.zeros(len(values), bool)) is not None
 
 
 def has_totals(columns: Columns, name: str) -> bool:

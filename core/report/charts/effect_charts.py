@@ -52,11 +52,11 @@ def _density(term: Line | Curve, values: pd.Series, ends: Floats) -> style.Trace
 
 
 def effect_figure(
-    term: Effect, values: pd.Series, colour: str, height: int = 230, gauge: ScoreScale = CHURN_SCORE
+    term: Effect, values: pd.Series, colour: str, height: int = 230, scale: ScoreScale = CHURN_SCORE
 ) -> go.Figure:
     """One attribute's points by its value: bars for a category, and otherwise a line. `values` are
     the attribute's in the training rows."""
-    table, title = effect_table(term, values), f"Effect on {gauge.noun}"
+    table, title = effect_table(term, values), f"Effect on {scale.noun}"
     if isinstance(term, Levels):
         table = strongest_levels(table)
         return style.bar_figure(
@@ -69,7 +69,7 @@ def effect_figure(
     x = table["value"].astype(str) if term.kind == "date" else table["value"]
     mode = "lines+markers" if isinstance(term, Curve) else "lines"
     line = style.line(x, table["points"], colour, "%{x}: %{y:+,.3r}", 3, mode=mode)
-    blank = f" ({term.blanks}: {gauge.signed(term.blank)})" if values.isna().any() else ""
+    blank = f" ({term.blanks}: {scale.signed(term.blank)})" if values.isna().any() else ""
     # A saved model alone knows just the middle and the ends of the range.
     ends = as_numbers(table["value"])[[0, -1]]
     beneath = [_density(term, values, ends)] if values.count() > 3 else []
@@ -86,10 +86,10 @@ def _title(term: Effect) -> str:
     return style.literal(term.name, 40) + (term.unit and f",{term.unit}")
 
 
-def _cell_text(gauge: ScoreScale, points: float, share: float) -> str:
+def _cell_text(scale: ScoreScale, points: float, share: float) -> str:
     if not share:
         return ""
-    return gauge.signed(points) if share >= COMMON else f"({gauge.signed(points)})"
+    return scale.signed(points) if share >= COMMON else f"({scale.signed(points)})"
 
 
 def pair_figure(formula: Formula, pair: Pair) -> go.Figure:
@@ -97,8 +97,8 @@ def pair_figure(formula: Formula, pair: Pair) -> go.Figure:
     weak one looks weak."""
     axes, labels, points, shares = surface(formula, pair)
     grids = (np.nan_to_num(surface(formula, other).points) for other in (pair, *formula.main_pairs))
-    largest = max(float(np.abs(grid).max(initial=2 * formula.gauge.flat)) for grid in grids)
-    text = partial(_cell_text, formula.gauge)
+    largest = max(float(np.abs(grid).max(initial=2 * formula.scale.flat)) for grid in grids)
+    text = partial(_cell_text, formula.scale)
     z = np.where(np.isnan(points), np.array(None), points).T.tolist()
     cells = style.heatmap(z, -largest, largest, PAIR_COLOURS, gap=2, showscale=False) | {
         "text": [list(map(text, *row)) for row in zip(points.T, shares.T, strict=True)],

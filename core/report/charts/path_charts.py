@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 
 from churnsift.core.base.wording import number
-from churnsift.core.metrics.base import form_of, formatted
+from churnsift.core.metrics.base import format_spec, formatted
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.score_charts import metric_axis
 from churnsift.core.report.text.path import MOST_POINTS, PathTables
@@ -15,10 +15,10 @@ from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.problem import Candidate
 
 MOST_ROWS = 30  # attributes drawn, in the order that they enter
-GHOSTS = tuple(style.PALETTE[k] for k in (5, 4, 3, 7, 8))  # the latest first
+EARLIER_COLOURS = tuple(style.PALETTE[k] for k in (5, 4, 3, 7, 8))  # the latest first
 
 
-class Ghost(NamedTuple):
+class EarlierPath(NamedTuple):
     """The validation scores of a path at an earlier C1, which are overlaid as a faint line."""
 
     c1: float
@@ -26,7 +26,7 @@ class Ghost(NamedTuple):
     scores: tuple[float, ...]
 
     @classmethod
-    def of(cls, path: PathTables) -> "Ghost":
+    def of(cls, path: PathTables) -> "EarlierPath":
         """Keep a path's validation scores for overlaying later."""
         table = path.table.head(MOST_POINTS)
         return cls(path.problem.svm.c1, tuple(table["limit"]), tuple(table["validation"]))
@@ -46,7 +46,7 @@ def accuracy_figure(
     path: PathTables,
     chosen: Candidate | None,
     height: int = 320,
-    ghosts: Sequence[Ghost] = (),
+    earlier_paths: Sequence[EarlierPath] = (),
     most: int = MOST_POINTS,
     suggests: bool | None = None,
 ) -> go.Figure:
@@ -55,7 +55,7 @@ def accuracy_figure(
     one-standard-error rule picks, which is the default unless the settings fix the count."""
     suggests = not path.problem.settings.fixes_size if suggests is None else suggests
     table, metric = path.table.head(most), path.problem.settings.metric
-    x, form = table["limit"].tolist(), form_of(metric)
+    x, form = table["limit"].tolist(), format_spec(metric)
     pick = path.problem.pick(path.points)
     baseline = pick.model.validation.baseline(metric)
     notes = [
@@ -75,11 +75,11 @@ def accuracy_figure(
     if chosen:
         traces.append(style.ring([path.position(chosen)], [chosen.validation.of(metric).value]))
     ends = [("Training", table["training"].iloc[-1], style.MUTED)]
-    now = f"C1 = {number(path.problem.svm.c1)}" if ghosts else "Validation"
+    now = f"C1 = {number(path.problem.svm.c1)}" if earlier_paths else "Validation"
     ends.append((now, table["validation"].iloc[-1], style.STAY))
     drawn = [*table["low"], *table["high"], *table["training"]]
-    for age, ghost in enumerate(reversed(ghosts)):
-        shade, name = GHOSTS[age % len(GHOSTS)], f"C1 = {number(ghost.c1)}"
+    for age, ghost in enumerate(reversed(earlier_paths)):
+        shade, name = EARLIER_COLOURS[age % len(EARLIER_COLOURS)], f"C1 = {number(ghost.c1)}"
         scores = [s for k, s in zip(ghost.limits, ghost.scores, strict=True) if k <= x[-1]]
         limits, hover = ghost.limits[: len(scores)], f"%{{x}}: %{{y:{form}}} at {name}"
         traces.append(style.line(limits, scores, style.tint(shade, 0.65), hover, name=name))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnsift.core.metrics.base import Metric, form_of, formatted
+from churnsift.core.metrics.base import Metric, format_spec, formatted
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.score_charts import metric_axis
 from churnsift.core.report.text.bilevel import count_table, count_title
@@ -27,7 +27,7 @@ def count_figure(standings: Standings, chosen: int | None = None, shown: Names =
     baseline = problem.candidate(problem.rules.required).validation.baseline(metric)
     marker = {"size": 8, "symbol": ["circle" if p else "circle-open" for p in table["proven"]]}
     texts = [style.literal(names, 90) for names in table["attributes"]]
-    hover = f"%{{y:{form_of(metric)}}}<br>%{{text}}"
+    hover = f"%{{y:{format_spec(metric)}}}<br>%{{text}}"
     line = style.line(counts, table["score"], style.STAY, hover, marker=marker, text=texts)
     here = table[table["count"] == chosen]
     traces = [line | style.on_click(counts), style.ring(here["count"], here["score"])]
@@ -62,7 +62,7 @@ def count_figure(standings: Standings, chosen: int | None = None, shown: Names =
 
 def selectors_figure(table: pd.DataFrame, metric: Metric) -> go.Figure:
     """Both selectors' scores by count: dashed on validation rows, solid on test rows."""
-    traces, ends, form = list[style.Trace](), [], form_of(metric)
+    traces, ends, form = list[style.Trace](), [], format_spec(metric)
     for selector, colour in (("LP-SVM", style.STAY), ("Bilevel", style.CHURN)):
         models = table[table["selector"] == selector]
         for rows, dash, mode in (

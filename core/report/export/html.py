@@ -60,9 +60,9 @@ def _attributes(
                 "name": shown.name,
                 "column": term.name,
                 "colour": colour,
-                "effect": effects.describe(shown, values, formula.gauge)
+                "effect": effects.describe(shown, values, formula.scale)
                 + pairs.partners(formula, shown.name),
-                "figure": effect_figure(shown, values, colour, height, formula.gauge),
+                "figure": effect_figure(shown, values, colour, height, formula.scale),
                 "notes": [d.note for d in drivers if d.attribute == term.name and d.note],
                 "rates": rates,
                 "ties": names.joined(result.ties.get(term.name, [])) if result else "",

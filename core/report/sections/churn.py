@@ -37,7 +37,7 @@ def who_leaves(
 ) -> Section:
     """The riskiest group of each attribute, or of some of them. The model must have counts."""
     assert model.counts
-    shown, overall = drivers.tell(model.counts, names)[which], model.counts.everyone.rate
+    shown, overall = drivers.describe(model.counts, names)[which], model.counts.everyone.rate
     rated = [(driver.rate, driver) for driver in shown if driver.rate is not None]
     source = drivers.source(model.counts, model.origin.name, model.table_options.weight)
     section = Section(

@@ -9,7 +9,7 @@ from churnsift.core.report.text import sentences
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.bilevel.search import Standings, describe_price, describe_score
 from churnsift.core.selection.problem import SelectionProblem
-from churnsift.core.study.beside import SelectorScores
+from churnsift.core.study.side_by_side import SelectorScores
 
 
 def aim_title(problem: SelectionProblem) -> str:

@@ -11,7 +11,7 @@ from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.display import Names
 
 TRAINED_ON_NOTE = (
-    "The model has learnt most of these customers' outcomes, which lowers their risks a little."
+    "The model was fitted on most of these customers' outcomes, which lowers their risks a little."
 )
 PROFIT_TITLES = {"back-test": "Profit on held-out customers", "forecast": "Expected profit"}
 
@@ -87,7 +87,9 @@ def _would_have_earned(tested: BackTestResult) -> str:
 def _base_rate_clause(plan: CampaignPlan) -> str:
     """Such as "of whom 5% leave", if the back-test is weighted to a base rate. Otherwise empty."""
     rate = plan.scored.model.calibration.base_rate
-    return f"of whom {base_rate_percent(rate)} leave" if rate and plan.everyone.is_own else ""
+    return (
+        f"of whom {base_rate_percent(rate)} leave" if rate and plan.everyone.is_model_table else ""
+    )
 
 
 def headline(plan: CampaignPlan, count: int) -> str:
@@ -196,7 +198,7 @@ def whose(scored: RiskScores, file: str, start: str = "The list is drawn from") 
     text = f"{start} the {counted(remaining, noun)} in {file}{ending}"
     if scored.decided.is_premature:
         text += " So few have left that the others' outcomes count as open."
-    elif (scored.is_own or scored.repeats_training_rows) and scored.remaining.known.any():
+    elif (scored.is_model_table or scored.repeats_training_rows) and scored.remaining.known.any():
         text += f" {TRAINED_ON_NOTE}"
     return f"{text} {newest}".strip()
 

@@ -21,7 +21,7 @@ MARKS: dict[Verdict, str] = {"best": " *", "tied": " =", "behind": ""}
 VERDICTS = {"best": "best", "tied": "ties with the best", "behind": "clearly behind"}
 
 
-class Standing(NamedTuple):
+class MethodResult(NamedTuple):
     """How one method's model of some count did on the test rows, against the best."""
 
     line: MethodRun
@@ -30,7 +30,7 @@ class Standing(NamedTuple):
     verdict: Verdict  # "tied": the test rows cannot tell it from the best
 
 
-def standings(comparison: Comparison, measure: Measure, count: int) -> list[Standing]:
+def standings(comparison: Comparison, measure: Measure, count: int) -> list[MethodResult]:
     """The methods that reach this count, best first."""
     ranked = sorted(comparison.at(count), key=lambda pair: -round(merit(pair[1].test, measure), 12))
 
@@ -40,7 +40,7 @@ def standings(comparison: Comparison, measure: Measure, count: int) -> list[Stan
             return "best"
         return "behind" if clearly_beats(best, point.test, measure, len(ranked) - 1) else "tied"
 
-    return [Standing(line, p, p.test.estimates[measure], verdict(p)) for line, p in ranked]
+    return [MethodResult(line, p, p.test.estimates[measure], verdict(p)) for line, p in ranked]
 
 
 def headline(comparison: Comparison, measure: Measure, count: int) -> str:
@@ -101,9 +101,11 @@ def needs_curves(comparison: Comparison, count: int) -> bool:
     return ours is not None and max(bent, default=0.0) > ours.value + 2 * ours.error
 
 
-def table_one(comparison: Comparison, measure: Measure) -> dict[str, dict[int, Standing]]:
+def results_by_count(
+    comparison: Comparison, measure: Measure
+) -> dict[str, dict[int, MethodResult]]:
     """The first paper's Table 1: each method's standing at each count that it reaches."""
-    cells: dict[str, dict[int, Standing]] = {line.title: {} for line in comparison.methods}
+    cells: dict[str, dict[int, MethodResult]] = {line.title: {} for line in comparison.methods}
     for count in comparison.counts:
         for standing in standings(comparison, measure, count):
             cells[standing.line.title][count] = standing
@@ -113,20 +115,20 @@ def table_one(comparison: Comparison, measure: Measure) -> dict[str, dict[int, S
 def _by_count(
     comparison: Comparison,
     measure: Measure,
-    cell: Callable[[Standing], object],
+    cell: Callable[[MethodResult], object],
     blank: object = None,
 ) -> list[list[object]]:
     """A row for each method: its title, and then `cell` of its standing at each count."""
     return [
         [method, *(cell(cells[k]) if k in cells else blank for k in comparison.counts)]
-        for method, cells in table_one(comparison, measure).items()
+        for method, cells in results_by_count(comparison, measure).items()
     ]
 
 
 def marked_table(comparison: Comparison, measure: Measure) -> pd.DataFrame:
     """Each method's score at each count as text, followed by its mark from `MARKS`."""
 
-    def text(standing: Standing) -> str:
+    def text(standing: MethodResult) -> str:
         return formatted(standing.score.value, measure) + MARKS[standing.verdict]
 
     rows = _by_count(comparison, measure, text, blank="")

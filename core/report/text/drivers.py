@@ -32,7 +32,7 @@ def _describe(driver: Driver, counts: Counts, names: Names) -> DriverText:
     return DriverText(first, title, group.rate, counts.count(group), counts.against, note)
 
 
-def tell(counts: Counts | None, names: Names) -> list[DriverText]:
+def describe(counts: Counts | None, names: Names) -> list[DriverText]:
     """The words for each driver, strongest first. A model from the first release has no counts."""
     return [_describe(driver, counts, names) for driver in counts.drivers] if counts else []
 

@@ -60,51 +60,51 @@ def _value_text(term: Effect, value: Any) -> str:
     return str(value.date()) if term.kind == "date" else shown(value) + term.unit
 
 
-def _blank_stands_out(term: Effect, values: pd.Series, gauge: ScoreScale) -> int:
+def _blank_stands_out(term: Effect, values: pd.Series, scale: ScoreScale) -> int:
     """1 if a blank number scores above every value, -1 if below, and otherwise 0."""
     if isinstance(term, Levels) or not values.isna().any():
         return 0
     points = effect_table(term, values)["points"]
-    return int(term.blank > points.max() + gauge.flat) - int(term.blank < points.min() - gauge.flat)
+    return int(term.blank > points.max() + scale.flat) - int(term.blank < points.min() - scale.flat)
 
 
-def describe(term: Effect, values: pd.Series, gauge: ScoreScale = CHURN_SCORE) -> str:
+def describe(term: Effect, values: pd.Series, scale: ScoreScale = CHURN_SCORE) -> str:
     """A term's effect in a sentence or two. `values` are the attribute's in the training rows."""
     table = effect_table(term, values)
     is_whole = isinstance(term, Line) and not (as_numbers(values.dropna()) % 1).any()
-    has_effect = np.ptp(table["points"]) >= 2e-7 * gauge.flat
-    effect = _of_values(term, table, gauge, is_whole) if has_effect else ""
-    if isinstance(term, Levels) or not (side := _blank_stands_out(term, values, gauge)):
+    has_effect = np.ptp(table["points"]) >= 2e-7 * scale.flat
+    effect = _of_values(term, table, scale, is_whole) if has_effect else ""
+    if isinstance(term, Levels) or not (side := _blank_stands_out(term, values, scale)):
         return effect or "No effect."
     extreme = "Highest" if side > 0 else "Lowest"
-    blank = f"{extreme} when {term.blanks} ({gauge.signed(term.blank)})."
+    blank = f"{extreme} when {term.blanks} ({scale.signed(term.blank)})."
     if not effect:
         return f"{blank} Its other values score alike."
     return f"{blank} Otherwise {effect[0].lower()}{effect[1:]}"
 
 
-def _of_values(term: Effect, table: pd.DataFrame, gauge: ScoreScale, is_whole: bool) -> str:
+def _of_values(term: Effect, table: pd.DataFrame, scale: ScoreScale, is_whole: bool) -> str:
     """A sentence on the effect of the values that are not blank."""
     if isinstance(term, Line):
         way = "raises" if term.slope > 0 else "lowers"
         if term.notation.flag:
-            return f"A yes (1) {way} {gauge.noun} by {gauge.size(term.slope)}."
+            return f"A yes (1) {way} {scale.noun} by {scale.size(term.slope)}."
         width = float(np.ptp(table["points"]) / abs(term.slope))
         step = max(10 ** np.floor(np.log10(width * 0.999 / 2)), is_whole)
         unit = "days later" if term.kind == "date" else "more"
         if term.is_age:
             unit = "days further ahead" if term.notation.ahead else "days longer ago"
-        return f"Every {number(step)} {unit} {way} {gauge.noun} by {gauge.size(term.slope * step)}."
-    if np.ptp(table["points"]) < gauge.flat:
+        return f"Every {number(step)} {unit} {way} {scale.noun} by {scale.size(term.slope * step)}."
+    if np.ptp(table["points"]) < scale.flat:
         return "Next to no effect."
-    return f"Highest {_extreme(term, table, 1, gauge)}, lowest {_extreme(term, table, -1, gauge)}."
+    return f"Highest {_extreme(term, table, 1, scale)}, lowest {_extreme(term, table, -1, scale)}."
 
 
-def _extreme(term: Effect, table: pd.DataFrame, sign: int, gauge: ScoreScale) -> str:
+def _extreme(term: Effect, table: pd.DataFrame, sign: int, scale: ScoreScale) -> str:
     """A phrase for where the points are highest or, with a `sign` of -1, lowest. It names every
     value that scores alike, since a flat stretch or a tie is no peak."""
     points = sign * table["points"].to_numpy()
-    level = np.flatnonzero(points > points.max() - min(gauge.flat, np.ptp(points) / 2))
+    level = np.flatnonzero(points > points.max() - min(scale.flat, np.ptp(points) / 2))
     texts = [_value_text(term, value) for value in table["value"]]
     if isinstance(term, Levels):
         parts = [f"'{texts[k]}'" for k in level]
@@ -117,4 +117,4 @@ def _extreme(term: Effect, table: pd.DataFrame, sign: int, gauge: ScoreScale) ->
             start = texts[first]
             parts.append(f"from {start} to {texts[others[-1]]}" if others else f"at {start}")
         where = in_words(parts)
-    return f"{where} ({gauge.signed(sign * points.max())})"
+    return f"{where} ({scale.signed(sign * points.max())})"

@@ -55,7 +55,7 @@ class Findings:
     @cached_property
     def drivers(self) -> list[drivers.DriverText]:
         """The riskiest group of each attribute, in words."""
-        return drivers.tell(self.model.counts, self.names)
+        return drivers.describe(self.model.counts, self.names)
 
     @property
     def contacts(self) -> int:
@@ -66,7 +66,7 @@ class Findings:
     def warnings(self) -> list[str]:
         """Warnings about the customers' file and the plan. They name no customer."""
         notices: list[Notice] = []
-        if self.customers and not self.customers.is_own:
+        if self.customers and not self.customers.is_model_table:
             notices += [*self.customers.newest.warnings, *self.customers.newest.aged.values()]
         return [notice.text for notice in (*notices, *(self.plan.notices if self.plan else ()))]
 
@@ -109,7 +109,11 @@ class Findings:
         """The check of whether the model holds, if the customers are another file's, with
         outcomes."""
         try:
-            return check(self.customers) if self.customers and not self.customers.is_own else None
+            return (
+                check(self.customers)
+                if self.customers and not self.customers.is_model_table
+                else None
+            )
         except TableError:
             return None
 

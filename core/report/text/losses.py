@@ -96,7 +96,7 @@ class Losses:
     def remark(self) -> str:
         """Caveats to the `sentence`: sampling, weights, the value, and open outcomes."""
         remaining, model, remarks = self.everyone.remaining, self.rows.model, []
-        if self.everyone.is_own and model.calibration.base_rate:
+        if self.everyone.is_model_table and model.calibration.base_rate:
             remarks.append("They are a sample, so the totals are not those of all customers.")
         elif self.rows.weights is not None:
             remarks.append("Each row counts by its weight.")

@@ -64,16 +64,16 @@ def describe(formula: Formula, pair: Pair) -> str:
     if not points.size:
         return "Too few customers have any one combination to tell."
     common = np.where(shares >= min(COMMON, shares.max()), points, 0.0)
-    clauses, gauge = list[str](), formula.gauge
+    clauses, scale = list[str](), formula.scale
     for verb, sign in (("raise", 1), ("lower", -1)):
         i, k = np.unravel_index((sign * common).argmax(), common.shape)
-        if sign * common[i, k] >= gauge.flat:
+        if sign * common[i, k] >= scale.flat:
             where = f"{_condition(axes[0], labels[0][i])} and {_condition(axes[1], labels[1][k])}"
-            tied = int((sign * common > sign * common[i, k] - gauge.flat).sum()) - 1
+            tied = int((sign * common > sign * common[i, k] - scale.flat).sum()) - 1
             equals = f", as in {counted(tied, 'other cell')}" if tied else ""
             clauses.append(
-                f"{verb} {'it' if clauses else gauge.noun} most when {where} "
-                f"({gauge.signed(points[i, k])}{equals})"
+                f"{verb} {'it' if clauses else scale.noun} most when {where} "
+                f"({scale.signed(points[i, k])}{equals})"
             )
     return f"Together they {', and '.join(clauses) or 'add next to nothing'}."
 
@@ -92,9 +92,9 @@ def the_rest(formula: Formula) -> str:
     if rest := formula.pairs[len(formula.main_pairs) :]:
         which = counted(len(rest), "weaker pair" if formula.main_pairs else "weak pair")
         remarks.append(
-            f"{formula.gauge.noun.capitalize()} also has {which}: {'each' if rest[1:] else 'it'} "
+            f"{formula.scale.noun.capitalize()} also has {which}: {'each' if rest[1:] else 'it'} "
             "varies at most "
-            f"{math.ceil(100 * rest[0].strength)}% as much as {formula.gauge.noun} does."
+            f"{math.ceil(100 * rest[0].strength)}% as much as {formula.scale.noun} does."
         )
     categories = (axis for axis in formula.axes if isinstance(axis, Levels))
     if many := [axis.name for axis in categories if len(axis.levels) > COARSE_LEVELS + 1]:
@@ -106,7 +106,7 @@ def the_rest(formula: Formula) -> str:
 def caption(formula: Formula) -> str:
     """The caption under the pairs' charts: how to read them, and what they leave out."""
     how = (
-        f"A cell is what the two values add to {formula.gauge.noun} together, beyond their own "
+        f"A cell is what the two values add to {formula.scale.noun} together, beyond their own "
         "effects. Between cells the points change evenly. A cell with under 1% of the customers "
         "is in brackets, and no sentence names it; one with hardly any is blank. "
     )

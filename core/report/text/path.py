@@ -105,7 +105,7 @@ class PathTables:
                 {
                     "limit": point.limit,
                     "attributes": ", ".join(problem.names(model.attributes)),
-                    "training": problem.training_scores(model).of(metric).value,
+                    "training": problem.training_metrics(model).of(metric).value,
                     "validation": validation.value,
                     "low": validation.low,
                     "high": validation.high,

@@ -85,4 +85,4 @@ def review_sentence(
 def reviewed_rows(scored: RiskScores, file: str) -> str:
     """A phrase for the rows that a review was measured on."""
     rows = f"{len(scored.frame):,} rows of {file}"
-    return f"{rows}, each scored by a fit that left it out" if scored.is_own else rows
+    return f"{rows}, each scored by a fit that left it out" if scored.is_model_table else rows

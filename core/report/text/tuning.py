@@ -10,7 +10,7 @@ import pandas as pd
 
 from churnsift.core.base.wording import counted, number
 from churnsift.core.evaluation.cross_validation import GridPoint
-from churnsift.core.evaluation.recommend import AS_GOOD, AS_GOOD_UNCAPPED
+from churnsift.core.evaluation.recommend import TOLERANCE, TOLERANCE_UNCAPPED
 
 COUNTS = (*range(1, 13), 15, 20, 30)
 
@@ -20,13 +20,13 @@ def _mean_score(point: GridPoint, count: int) -> float:
     scores = []
     for fold in point.folds:
         best = [step.winner for step in fold.frontier.steps if len(step.winner) <= count][-1]
-        scores.append(fold.skills[best].value)
+        scores.append(fold.scores[best].value)
     return float(np.mean(scores))
 
 
 def tuning_table(points: Sequence[GridPoint]) -> pd.DataFrame:
     """For each C1 and count, the mean `score` of the folds' best sets within that count."""
-    sizes = [len(chosen) for point in points for fold in point.folds for chosen in fold.skills]
+    sizes = [len(chosen) for point in points for fold in point.folds for chosen in fold.scores]
     fewest, most = max(min(sizes), 1), max(*sizes, 1)
     counts = sorted({fewest, most, *(count for count in COUNTS if fewest < count < most)})
     rows = [
@@ -41,7 +41,7 @@ def recommended_cell(table: pd.DataFrame, cap: int | None) -> int:
     """The row of a `tuning_table` with the fewest attributes that come close to the best score, at
     their best C1."""
     allowed = table[table["count"] <= max(cap or np.inf, table["count"].min())]
-    tolerance = AS_GOOD if cap else AS_GOOD_UNCAPPED
+    tolerance = TOLERANCE if cap else TOLERANCE_UNCAPPED
     close = allowed[allowed["score"] >= allowed["score"].max() - tolerance]
     return int(close[close["count"] == close["count"].min()]["score"].idxmax())
 

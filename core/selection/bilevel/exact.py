@@ -6,7 +6,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted
-from churnsift.core.metrics.base import form_of
+from churnsift.core.metrics.base import format_spec
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.bilevel.search import (
     BilevelSearch,
@@ -33,7 +33,7 @@ def _notices(standings: Standings, has_won: bool) -> tuple[Notice, ...]:
     elif has_won and not standings.winner:
         notices.append(EMPTY_WINS)
         if rival := next((s for s in board.leaders if s), None):
-            score = format(board.found[rival], form_of(problem.settings.metric))
+            score = format(board.found[rival], format_spec(problem.settings.metric))
             text = (
                 f"The best set that is not empty is {', '.join(problem.names(rival))}, with a "
                 f"{describe_score(problem)} of {score}."

@@ -16,7 +16,13 @@ from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted, number
-from churnsift.core.metrics.base import MEASURES, SHARES, Metric, fewest_as_good, form_of
+from churnsift.core.metrics.base import (
+    MEASURES,
+    SHARES,
+    Metric,
+    format_spec,
+    one_standard_error_choice,
+)
 from churnsift.core.selection.bilevel import followers
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import LEADERS, Leaderboard
@@ -81,12 +87,12 @@ class Standings:
         return self.score(self.winner)
 
     @property
-    def fewest_as_good(self) -> int:
+    def one_standard_error_choice(self) -> int:
         """The least count within one standard error of the highest score."""
         board = self.board
         winner = self.problem.candidate(board.winner).validation.of(self.problem.settings.metric)
         scores = [replace(winner, value=self.score(best)) for best in board.by_count.values()]
-        return list(board.by_count)[fewest_as_good(scores)]
+        return list(board.by_count)[one_standard_error_choice(scores)]
 
 
 def _count_sets(free: int, fewest: int, most: int) -> int:
@@ -236,7 +242,7 @@ class BilevelSearch(Search[Leaderboard]):
         standings = self.standings()
         needed = standings.seconds_to_finish
         left = control.seconds_left if needed is None else min(control.seconds_left, needed)
-        best = format(standings.best_score, form_of(self.problem.settings.metric))
+        best = format(standings.best_score, format_spec(self.problem.settings.metric))
         text = f"Best so far {best}, {standings.share:.1%} of sets settled"
         control.report(text, standings.share, left if left < math.inf else None)
 

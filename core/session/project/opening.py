@@ -11,7 +11,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.campaign.campaign import ControlGroup
 from churnsift.core.campaign.economics import PRICES, Economics
 from churnsift.core.comparison.bootstrap import Measured
-from churnsift.core.comparison.methods.registry import METHODS, RIVALS
+from churnsift.core.comparison.methods.registry import ALL_METHODS, METHODS
 from churnsift.core.comparison.run import Comparison, MethodRun, Point
 from churnsift.core.metrics.base import Estimate, Measure
 from churnsift.core.records.options import BuildOptions
@@ -59,7 +59,9 @@ def _point(point: stored.Point, measures: tuple[Measure, ...]) -> Point:
 def _compared(saved: stored.Comparison | None) -> ComparisonState:
     if saved is None:
         return ComparisonState()
-    if not {line.method for line in saved.lines} <= {*RIVALS} or not {*saved.running} <= {*METHODS}:
+    if not {line.method for line in saved.lines} <= {*ALL_METHODS} or not {*saved.running} <= {
+        *METHODS
+    }:
         raise ValueError("it compares an unknown method")
     question = Settings.checked(**saved.question)
     measures = question.target_type.measures

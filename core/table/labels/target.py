@@ -66,7 +66,7 @@ class Target:
         nobody = np.zeros(len(cells), bool)
         if self.dated:
             return self._by_date(cells, as_of) if cells.dtype.kind == "M" else (nobody, nobody)
-        values = Values(cells)
+        values = LabelValues(cells)
         if wrong := [word for word in also if not values.like(word) and word not in self.positives]:
             raise self._which(values, range(len(values.texts)), f"has no value {listed(wrong)}")
         chosen = [i for positive in (*self.positives, *also) for i in values.like(positive)]
@@ -90,7 +90,7 @@ class Target:
             return side
         return bool(self.stayed) or not chosen
 
-    def _which(self, values: "Values", unknown: Sequence[int], problem: str) -> Question:
+    def _which(self, values: "LabelValues", unknown: Sequence[int], problem: str) -> Question:
         """The Question of which of these values mean churned."""
         words = tuple(values.texts[i] for i in unknown)
         answers = {f"'{word}' means churned": Option("positive", word) for word in words}
@@ -112,7 +112,7 @@ class Target:
         return idle > self.inactive_days, filled
 
 
-class Values:
+class LabelValues:
     """A label column's distinct values, commonest first, with one entry for all spellings of
     each."""
 

@@ -34,9 +34,9 @@ from churnsift.core.table.roles.roles import (
 from churnsift.core.table.table import Column
 from churnsift.core.table.values.ages import ReferenceDate
 from churnsift.core.table.values.customers import head_counts
-from churnsift.core.table.values.numbered import why_a_category
+from churnsift.core.table.values.numbered import category_reason
 from churnsift.core.table.values.numeric import FEWEST_ROWS
-from churnsift.core.table.values.odd_values import coded_rows, find_oddities, label_follows
+from churnsift.core.table.values.odd_values import coded_rows, find_odd_values, label_follows
 
 _MOST_NAMED = 4  # values in one notice
 _SAMPLE_ROWS = 20_000
@@ -133,7 +133,7 @@ class ColumnInterpreter:
         if self.customers is not None:  # also where the label changes, since the number may not
             once = np.unique(2 * self.customers[rows] + high, return_index=True)[1]
             rows, high = rows[once], high[once]
-        why = why_a_category(column.name, values.to_numpy()[rows], high, label)
+        why = category_reason(column.name, values.to_numpy()[rows], high, label)
         if has_unit or not why:
             return column, values, None
         notation = Notation(heading=column.notation.heading)
@@ -183,7 +183,7 @@ class ColumnInterpreter:
         """Blank the codes for "no value", and record the limits that outliers are clipped to."""
         name = column.name
         is_price = is_money(name) or bool(currencies_in(column.notation.signs))
-        codes, limits, _ = find_oddities(self._known(values), self.options.not_missing, is_price)
+        codes, limits, _ = find_odd_values(self._known(values), self.options.not_missing, is_price)
         if codes:
             coded, spelt = coded_rows(values, codes), tuple(_spelt(c, column.kind) for c in codes)
             which = in_words(

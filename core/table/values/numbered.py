@@ -50,7 +50,7 @@ def _is_a_distribution(sizes: np.ndarray) -> bool:
     return len(sizes) >= MANY_LEVELS and bool(np.var(np.diff(logs)) < np.var(logs) / 2)
 
 
-def why_a_category(name: str, values: Floats, churned: Flags, label: str = "churn") -> str | None:
+def category_reason(name: str, values: Floats, churned: Flags, label: str = "churn") -> str | None:
     """The reason to read a column of numbers as categories, or None if they are amounts.
 
     Pass no test rows. `label` is what the reason calls the outcome.

@@ -135,7 +135,9 @@ def in_dates(days: Floats, real: Collection[float] = ()) -> OddValues:
     return OddValues(tuple(distinct[coded & ~np.isin(distinct, list(real))].tolist()))
 
 
-def find_oddities(values: pd.Series, vouched: Collection[str], is_price: bool = False) -> OddValues:
+def find_odd_values(
+    values: pd.Series, vouched: Collection[str], is_price: bool = False
+) -> OddValues:
     """Find the odd values of a column of numbers or dates, except the spellings `vouched` to be
     real."""
     texts = pd.Series(list(vouched), dtype="str")

@@ -12,7 +12,7 @@ from churnsift.core.model.calibration import Calibration, calibrate
 from churnsift.core.model.evidence import Evidence, gather_evidence
 from churnsift.core.model.fingerprint import take_fingerprint
 from churnsift.core.model.groups import GroupFinder
-from churnsift.core.study.final_model import cautions_on_inputs, of_refit, shared_fields
+from churnsift.core.study.final_model import cautions_on_inputs, refit_caution, shared_fields
 from churnsift.core.study.refit import FOLDS, fold_fits, out_of_fold, refit, scores_of
 from churnsift.core.study.result import Result
 from churnsift.core.targets.churn.model import SavedClassifier
@@ -71,7 +71,7 @@ def fit_model(result: Result, control: Control, refit_all: bool) -> SavedClassif
         with one_blas_thread():
             formula = refit(result, known)
             calibration = calibrate(scores, table.churned[held], table.weights_of(held))
-        cut_off, cautions = _cut_off(result, calibration), (of_refit(table), *cautions)
+        cut_off, cautions = _cut_off(result, calibration), (refit_caution(table), *cautions)
     baseline = learn_baseline(table, list(formula.inputs), fits, calibration)
     return SavedClassifier(
         **shared_fields(result, formula, known, refit_all, table.average(known)),

@@ -22,7 +22,7 @@ from churnsift.core.schema.label_words import (
 from churnsift.core.schema.names import name_key
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.labels.labels import MOST_CLASSES, Label, number_columns
-from churnsift.core.table.labels.target import Target, Values
+from churnsift.core.table.labels.target import LabelValues, Target
 from churnsift.core.table.values.ages import infer_file_date
 from churnsift.core.table.values.numeric import FEWEST_ROWS
 from churnsift.core.table.values.odd_values import without_placeholders
@@ -71,7 +71,7 @@ def _target_of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, l
 
 def _target_of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
     """The target for a label of words or numbers, with notices of what was guessed."""
-    name, values, is_number = str(cells.name), Values(cells), cells.dtype.kind == "f"
+    name, values, is_number = str(cells.name), LabelValues(cells), cells.dtype.kind == "f"
     _check_classes(name, values, is_number)
     for asked in options.positives:
         if not values.like(asked):
@@ -100,7 +100,7 @@ def _target_of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, 
     return Target(name, positive, stayed=stayed), notices
 
 
-def _check_classes(name: str, values: Values, is_number: bool) -> None:
+def _check_classes(name: str, values: LabelValues, is_number: bool) -> None:
     if not values.texts:
         raise TableError(f"The label '{name}' is empty. Fill it in, or name another.", "target")
     if len(values.texts) == 1:
@@ -118,13 +118,13 @@ def _check_classes(name: str, values: Values, is_number: bool) -> None:
         raise TableError(f"{text}. {advice}.", "target")
 
 
-def _few_values(column: pd.Series | None) -> Values | None:
+def _few_values(column: pd.Series | None) -> LabelValues | None:
     """A column's distinct values, or None if it has too many for a label, or holds dates."""
     if column is None or column.dtype.kind == "M":
         return None
     if len(pd.unique(column.array[:200])) > MOST_CLASSES or column.nunique() > MOST_CLASSES:
         return None
-    return Values(column)
+    return LabelValues(column)
 
 
 def _is_binary(column: pd.Series | None) -> bool:
@@ -146,7 +146,7 @@ def _rank(columns: WholeColumns, name: str) -> float:
 def guess_column(columns: WholeColumns, names: list[str], options: TableOptions) -> str:
     """Find the churn label by its name and its values, or raise a Question."""
     ranks: dict[str, float] = {}
-    seen: dict[str, Values] = {}
+    seen: dict[str, LabelValues] = {}
     for name in names:
         if not (rank := _rank(columns, name)) or not (values := _few_values(columns.get(name))):
             continue
@@ -167,7 +167,7 @@ def guess_column(columns: WholeColumns, names: list[str], options: TableOptions)
             has_label_name = ranks[name] == GENERIC or says_only_churn(name)
             if not (rivals or options.positives or has_label_name):
                 raise _which_column(columns, names, best, options)
-        if all(ranks.get(rival) == 1 for rival in rivals):
+        if all(ranks.get(spec) == 1 for spec in rivals):
             return name
         best += rivals
     error = _which_column(columns, names, best, options)
@@ -218,13 +218,13 @@ def _which_column(
     )
 
 
-def _same_partition(one: Values, other: Values) -> bool:
+def _same_partition(one: LabelValues, other: LabelValues) -> bool:
     """Whether two columns divide the rows into the same groups."""
     pairs = np.unique((one.codes + 1) * (MOST_CLASSES + 2) + other.codes + 1)
     return len(pairs) == len(np.unique(one.codes)) == len(np.unique(other.codes))
 
 
-def _shares(values: Values) -> str:
+def _shares(values: LabelValues) -> str:
     counts = np.bincount(values.codes[values.codes >= 0])
     return ", ".join(
         f"'{text}' ({counted(int(count), 'row')}, {count / counts.sum():.0%})"
@@ -232,7 +232,7 @@ def _shares(values: Values) -> str:
     )
 
 
-def _guess_positive(name: str, values: Values, is_number: bool) -> int:
+def _guess_positive(name: str, values: LabelValues, is_number: bool) -> int:
     """The position of the value that means churned. Raises a Question if that is unclear."""
     sides, answers = values.sides, [yes_or_no(key) is not None for key in values.keys]
     is_clear = says_only_churn(name)

@@ -24,7 +24,7 @@ FEW_OF_A_CLASS = 30
 
 def with_built_label(options: TableOptions) -> TableOptions:
     """The built column is the label, unless the user names another."""
-    return options.replace(target=options.target or CHURNED)
+    return options.replace(target=CHURNED) if options.target is None else options
 
 
 def strata(outcomes: Flags | Floats) -> Flags:

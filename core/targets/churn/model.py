@@ -8,7 +8,11 @@ from pydantic import model_validator
 from churnsift.core.io.source import Source
 from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.scoring.risk_scores import RiskScores
-from churnsift.core.model.scoring.scoring import Records, from_either, score_file
+from churnsift.core.model.scoring.scoring import (
+    RecordSources,
+    apply_to_table_or_records,
+    score_file,
+)
 from churnsift.core.model.sql.dialects import Dialect, case
 from churnsift.core.model.sql.query import curve_branches
 from churnsift.core.model.sql.selects import nested, select
@@ -25,9 +29,13 @@ class SavedClassifier(Classifier, SavedModel):
         return self
 
     def apply(
-        self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
+        self,
+        source: Source | None,
+        records: RecordSources,
+        all_dates: bool,
+        reading: dict[str, Any],
     ) -> RiskScores:
-        return from_either(score_file, self, source, records, all_dates, reading)
+        return apply_to_table_or_records(score_file, self, source, records, all_dates, reading)
 
 
 MODEL = SavedClassifier

@@ -13,7 +13,7 @@ from churnsift.core.schema.display import Names
 from churnsift.core.table.table import Table
 
 if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
-    from churnsift.core.comparison.methods.registry import Rival
+    from churnsift.core.comparison.methods.registry import MethodSpec
     from churnsift.core.selection.problem import Candidate, SelectionProblem
     from churnsift.core.study.result import Result
 
@@ -144,9 +144,9 @@ def average_axis(label: str, overall: float) -> tuple[str, str, str]:
     return f"Churn rate (dotted: everyone, {overall:.0%})", "%{x:.1%} of", ".0%"
 
 
-def reworded(method: str, rival: "Rival") -> "Rival":
+def reworded(method: str, spec: "MethodSpec") -> "MethodSpec":
     """The comparison's own words are those for churn."""
-    return rival
+    return spec
 
 
 def no_winner(measure: Measure) -> tuple[Measure, str]:

@@ -61,7 +61,7 @@ def fit_model(result: Result, control: Control, refit_all: bool) -> Regressor:
             formula = refit(result, known)
         floor = floor if amounts.min() >= 0 else None
         intervals = Intervals.learn(scores, amounts[held], table.weights_of(held), floor)
-        cautions = (final_model.of_refit(table), *cautions)
+        cautions = (final_model.refit_caution(table), *cautions)
     return Regressor(
         **final_model.shared_fields(result, formula, known, refit_all),
         cautions=cautions,

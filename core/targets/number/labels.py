@@ -21,7 +21,7 @@ from churnsift.core.table.labels.target import Target
 from churnsift.core.table.leakage.leaks import LeakScreen, LeakVerdict
 from churnsift.core.table.table import Column, Table
 from churnsift.core.table.values.numeric import as_numbers
-from churnsift.core.table.values.odd_values import MANY_VALUES, find_oddities
+from churnsift.core.table.values.odd_values import MANY_VALUES, find_odd_values
 from churnsift.core.targets.number import leaks
 from churnsift.core.targets.number.bends import with_bends
 
@@ -121,7 +121,7 @@ def notices(table: Table) -> Iterator[Notice]:
     elif count == 2:
         text = f"'{name}' has only two values. If it says who left, predict churn instead."
         yield Notice("odd-label", text, AS_CHURN)
-    codes, ends, _ = find_oddities(pd.Series(amounts), table.options.not_missing)
+    codes, ends, _ = find_odd_values(pd.Series(amounts), table.options.not_missing)
     odd = np.isin(amounts, codes) | ((amounts.clip(*ends) != amounts) if ends else False)
     if odd.any() and count > MANY_VALUES:  # among a few prices, a far one is another plan's
         far = sorted(np.unique(amounts[odd]).tolist(), key=abs, reverse=True)

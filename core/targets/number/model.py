@@ -22,16 +22,16 @@ from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.model.scoring.scoring import (
     MEANING_OPTIONS,
-    Records,
+    RecordSources,
     apply_to_file,
-    from_either,
+    apply_to_table_or_records,
     read_columns,
 )
 from churnsift.core.model.sql.dialects import Dialect, case
 from churnsift.core.model.sql.selects import nested, select
 from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.table.load import Learnt
+from churnsift.core.table.load import TrainedColumns
 from churnsift.core.table.values.numeric import Units
 from churnsift.core.targets.number.intervals import COVERAGE, Accuracy, Intervals
 
@@ -67,9 +67,13 @@ class Regressor(SavedModel):
         return Units(self.average, self.formula.spread or 1.0)
 
     def apply(
-        self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
+        self,
+        source: Source | None,
+        records: RecordSources,
+        all_dates: bool,
+        reading: dict[str, Any],
     ) -> "NumberPredictions":
-        return from_either(predict_file, self, source, records, all_dates, reading)
+        return apply_to_table_or_records(predict_file, self, source, records, all_dates, reading)
 
     def as_values(self, scored: RiskScores) -> RiskScores:
         assert scored.file
@@ -113,7 +117,9 @@ class NumberPredictions(Predictions):
         origin = self.model.origin
         name = origin.target.column
         try:
-            actual = self.column(name, Learnt({name: "number"}, {}, origin.notations)).to_numpy()
+            actual = self.column(
+                name, TrainedColumns({name: "number"}, {}, origin.notations)
+            ).to_numpy()
         except InputError:
             return None
         labelled = np.isfinite(actual) & (True if self.weights is None else self.weights > 0)

@@ -17,7 +17,7 @@ from churnsift.core.schema.display import Names
 from churnsift.core.table.table import Table
 
 if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
-    from churnsift.core.comparison.methods.registry import Rival
+    from churnsift.core.comparison.methods.registry import MethodSpec
     from churnsift.core.selection.problem import Candidate, SelectionProblem
     from churnsift.core.study.result import Result
 
@@ -152,16 +152,16 @@ def average_axis(label: str, overall: float) -> tuple[str, str, str]:
     return f"Average {label} (dotted: all, {number(overall)})", "%{x:,.3r} on average, of", ""
 
 
-def reworded(method: str, rival: "Rival") -> "Rival":
+def reworded(method: str, spec: "MethodSpec") -> "MethodSpec":
     """Every SVM is an SVR here, and the baseline is the average."""
     if method == "baseline":
         idea = "Predicts the training rows' average for everybody."
-        return replace(rival, title="The average", idea=idea)
+        return replace(spec, title="The average", idea=idea)
     return replace(
-        rival,
-        title="RFE with SVR" if method == "rfe" else rival.title.replace("SVM", "SVR"),
-        restricted_title=rival.restricted_title.replace("SVM", "SVR"),
-        idea=rival.idea.replace(" SVM", " SVR"),
+        spec,
+        title="RFE with SVR" if method == "rfe" else spec.title.replace("SVM", "SVR"),
+        restricted_title=spec.restricted_title.replace("SVM", "SVR"),
+        idea=spec.idea.replace(" SVM", " SVR"),
     )
 
 

@@ -16,10 +16,10 @@ from churnsift.core.report.text import bilevel, sentences
 from churnsift.core.report.text.scores import score_table
 from churnsift.core.session.tuning import tuning_of
 from churnsift.core.settings import LEADER_TUNING, Settings, as_published
-from churnsift.core.study.beside import both_selectors
-from churnsift.core.study.checks import kkt_problem
+from churnsift.core.study.cross_checks import kkt_problem
 from churnsift.core.study.recent import key_of
 from churnsift.core.study.result import Result
+from churnsift.core.study.side_by_side import both_selectors
 from churnsift.core.study.study import Standings, Study, find_conflict
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import default_model, downloads, progress, show, widgets
@@ -123,7 +123,7 @@ def picked_note(searches: Searches, study: Study, result: Result, test: bool) ->
     if searches.picked is None:
         if not test:
             show.note(
-                "These are validation scores, which the search flatters. Test scores stay hidden "
+                "These are validation scores, which are optimistic. Test scores stay hidden "
                 "while you tune the price."
             )
         return
@@ -139,7 +139,7 @@ def picked_note(searches: Searches, study: Study, result: Result, test: bool) ->
 
 def overview(searches: Searches, study: Study, result: Result, test: bool) -> None:
     """Draw the Standings tab of a search that has ended."""
-    fewest = (now := searches.standings(study)).fewest_as_good
+    fewest = (now := searches.standings(study)).one_standard_error_choice
     with show.row():
         if 0 < fewest < len(result.attributes) and not searches.price:
             show.note(
@@ -152,7 +152,7 @@ def overview(searches: Searches, study: Study, result: Result, test: bool) -> No
         return
     show.heading(
         "Validation beside test",
-        "the search chose on validation rows, which flatters them; trust the test rows",
+        "the search chose on validation rows, so those are optimistic; trust the test rows",
     )
     show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
 
@@ -202,11 +202,11 @@ def beside_lp_svm(visit: Visit, study: Study, result: Result) -> None:
     show.chart(selectors_figure(table, metric), "selectors")
     luck = Z * table["error"].median()
     st.caption(
-        "Dashed lines are on validation rows, which flatter the bilevel selector, since it chose "
+        "Dashed lines are on validation rows, which favour the bilevel selector, since it chose "
         "on them. Solid lines are on test rows. A test score is "
         f"uncertain by about ±{sentences.difference(luck, metric)}, "
         f"and no model at all scores {formatted(result.test.baseline(metric), metric)}. Read "
-        "the test lines as evidence: picking a count by them would flatter it too."
+        "the test lines as evidence: picking a count by them would make it optimistic too."
     )
 
 

@@ -66,7 +66,7 @@ def context(
         sentences.append(campaign.evidence(plan, count))
     if valued := campaign.valuation(visit.campaign.economics, visit.names):
         sentences.append(valued)
-    if not scored.is_own and (flagged := scored.remaining.flagged):
+    if not scored.is_model_table and (flagged := scored.remaining.flagged):
         sentences.append(f"Flagged {counted(flagged, 'row')}: see below the list.")
     return " ".join(sentences).strip()
 
@@ -233,7 +233,9 @@ def whom_to_call(visit: Visit, named: NamedModel, plan: CampaignPlan, count: int
         show.heading("The customers who come closest", "none is on the call list")
     _table(listing(plan.order[:shown]), plan)
     with st.container():
-        notices = [] if scored.is_own else [n for n in plan.scored.notices if n.code != "newest"]
+        notices = (
+            [] if scored.is_model_table else [n for n in plan.scored.notices if n.code != "newest"]
+        )
         if notices := [*notices, *(n for n in plan.notices if n.code != "value-model")]:
             show.heading("About these customers")
             show.lines(notices)

@@ -82,7 +82,7 @@ def hand_over(
     by = [segments.chosen(visit, name) for name in ("risk_by", "review_by")]
 
     def findings() -> Findings:
-        training = scored if scored and scored.is_own else score(Control())
+        training = scored if scored and scored.is_model_table else score(Control())
         return Findings(model, kept.result, training, scored, kept.file_name, priced, count, *by)
 
     def slides() -> bytes:

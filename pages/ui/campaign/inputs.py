@@ -181,4 +181,4 @@ def checking(visit: Visit, scored: RiskScores) -> Job[Check | InputError] | None
         except InputError as error:
             return error.with_traceback(None)
 
-    return None if scored.is_own else _quickly(visit, "check", scored, work)
+    return None if scored.is_model_table else _quickly(visit, "check", scored, work)

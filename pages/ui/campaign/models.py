@@ -62,7 +62,7 @@ def quality(
         f"those rows scored by a fit that left it out. {final_model.cut_off_sentence(model)} "
         "Brackets and bars are 95% intervals."
     )
-    notes = {driver.attribute: driver.note for driver in drivers.tell(model.counts, names)}
+    notes = {driver.attribute: driver.note for driver in drivers.describe(model.counts, names)}
     table = effects_table(model, names, "Effect, with the others held fixed", notes)
     if new:
         drift = new.newest.drift.set_index("attribute")
@@ -81,7 +81,7 @@ def effects_table(model: Model, names: Names, title: str, notes: Mapping[str, st
     """The effect of each attribute and main pair in words, with any note on the attribute."""
     formula, rows = named_formula(model.formula, names), []
     for term, shown in zip(model.formula.terms, formula.terms, strict=True):
-        effect = effects.describe(shown, final_model.value_range(model, term), formula.gauge)
+        effect = effects.describe(shown, final_model.value_range(model, term), formula.scale)
         rows.append((shown.name, f"{effect} {notes.get(term.name) or ''}".strip()))
     return pd.DataFrame(rows + pairs.effect_rows(formula), columns=["Attribute", title])
 

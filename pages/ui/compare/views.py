@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import counted
-from churnsift.core.comparison.methods.registry import QUICK, REFERENCES, methods_for, rival_for
+from churnsift.core.comparison.methods.registry import QUICK, REFERENCES, method_spec, methods_for
 from churnsift.core.comparison.run import (
     MOST_ATTRIBUTES,
     SECONDS,
@@ -99,14 +99,14 @@ def plan(asked: Settings, methods: Sequence[str]) -> str:
         f"{counted(len(methods), 'method')} will each choose up to "
         f"{counted(asked.max_attributes or 0, 'attribute')} from the same rows, in at most "
         f"{asked.time_limit:g} seconds each. They are tuned on validation rows and then scored on "
-        "test rows. Read those scores as evidence: picking a model by them would flatter it."
+        "test rows. Read those scores as evidence: picking a model by them would overstate it."
     )
 
 
 def roster(methods: Sequence[str], asked: Settings) -> None:
     """Draw a table of the methods and the references, with what each does."""
     rows = [
-        (title_of(name, bool(asked.forbid), asked.task), rival_for(name, asked.task).idea)
+        (title_of(name, bool(asked.forbid), asked.task), method_spec(name, asked.task).idea)
         for name in (*methods, *REFERENCES)
     ]
     show.small_table(pd.DataFrame(rows, columns=["Line", "What it does"]))
@@ -116,7 +116,7 @@ def what_is_missing(is_stale: bool, waiting: Sequence[str]) -> str:
     """A sentence on why the comparison needs to be run again."""
     if is_stale:
         return "The settings have changed since this run. Run the comparison again."
-    titles = "; ".join(rival_for(name, state.current().settings.task).title for name in waiting)
+    titles = "; ".join(method_spec(name, state.current().settings.task).title for name in waiting)
     return f"Not run to the end: {titles}. Run the comparison to add just these."
 
 
@@ -145,10 +145,10 @@ def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -
     widgets.field(st.toggle, "Zoom in on the methods", name, zoom, change)
 
 
-def table_one(comparison: Comparison, measure: Measure) -> None:
+def results_by_count(comparison: Comparison, measure: Measure) -> None:
     """Draw the test scores by method and count, with the best and its ties marked."""
 
-    def cell(standing: tables.Standing | None) -> str:
+    def cell(standing: tables.MethodResult | None) -> str:
         if standing is None:
             return "<td></td>"
         text, look = formatted(standing.score.value, measure), CELLS[standing.verdict]
@@ -162,7 +162,7 @@ def table_one(comparison: Comparison, measure: Measure) -> None:
     rows = "".join(
         f'<tr><td style="padding:0.2rem 0;white-space:nowrap">{escape(method)}</td>'
         f"{''.join(cell(cells.get(count)) for count in comparison.counts)}</tr>"
-        for method, cells in tables.table_one(comparison, measure).items()
+        for method, cells in tables.results_by_count(comparison, measure).items()
     )
     table = f'<table class="cs-table"><tr><th>Attributes</th>{head}</tr>{rows}</table>'
     st.html(f'<div style="overflow-x:auto">{table}</div>')

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from churnsift.core.base.notices import Option
 from churnsift.core.schema.names import is_birth
-from churnsift.core.table.labels.target import Values
+from churnsift.core.table.labels.target import LabelValues
 from churnsift.core.table.splits.splits import names_parts
 from churnsift.core.table.table import Table
 from churnsift.core.targets import TARGET_TYPES
@@ -99,7 +99,7 @@ def label(visit: Visit, table: Table) -> None:
         return
     (first, *more), cells = table.label.positives, table.frame[target]
     values = visit.cache.remember(
-        "label values", None, lambda: plain([first, *Values(cells).texts])
+        "label values", None, lambda: plain([first, *LabelValues(cells).texts])
     )
 
     def choose(*chosen: str) -> None:

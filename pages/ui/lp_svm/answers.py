@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from churnsift.core.base.control import Control
-from churnsift.core.report.charts.path_charts import GHOSTS, Ghost
+from churnsift.core.report.charts.path_charts import EARLIER_COLOURS, EarlierPath
 from churnsift.core.report.text.path import PathTables
 from churnsift.core.settings import Settings
 from churnsift.core.study.recent import RecentStudies, key_of
@@ -37,7 +37,9 @@ class Answers:
 
     studies: RecentStudies
     shown: View | None = None
-    ghosts: list[Ghost] = field(default_factory=list)  # of earlier values of C1, the latest last
+    earlier_paths: list[EarlierPath] = field(
+        default_factory=list
+    )  # of earlier values of C1, the latest last
 
     def show(self, view: View) -> None:
         """Put an answer on view. If only C1 has changed, the last one's curve stays as a ghost."""
@@ -46,13 +48,13 @@ class Answers:
             return
         was, now = before.study.settings, view.study.settings
         if key_of(was.replace(c1=now.c1)) != key_of(now):  # more than C1 has changed
-            self.ghosts = []
+            self.earlier_paths = []
             return
-        ghost, c1 = Ghost.of(before.path), view.path.problem.svm.c1
-        others = [other for other in self.ghosts if other.c1 not in (c1, ghost.c1)]
+        ghost, c1 = EarlierPath.of(before.path), view.path.problem.svm.c1
+        others = [other for other in self.earlier_paths if other.c1 not in (c1, ghost.c1)]
         if ghost.c1 != c1:
             others.append(ghost)
-        self.ghosts = others[-len(GHOSTS) :]
+        self.earlier_paths = others[-len(EARLIER_COLOURS) :]
 
 
 def answers_of(visit: Visit, table: Table) -> Answers:

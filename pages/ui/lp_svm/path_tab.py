@@ -17,7 +17,7 @@ from churnsift.core.report.text import sentences
 from churnsift.core.report.text.influence import FeaturePath
 from churnsift.core.schema.display import Names
 from churnsift.core.session.tuning import c1_setting
-from churnsift.core.study.beside import AtC1, across_c1
+from churnsift.core.study.side_by_side import AtC1, across_c1
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.lp_svm import marks
 from churnsift.pages.ui.lp_svm.answers import View, answers_of
@@ -146,9 +146,16 @@ def _scores(visit: Visit, view: View) -> None:
             keeps = widgets.stored_field(
                 st.toggle, "Overlay C1s", "keep_curves", False, help=OVERLAY_HELP
             )
-    path, model, ghosts = view.path, view.result.model, answers_of(visit, view.result.table).ghosts
-    ghosts, suggests = ghosts if keeps else ghosts[-1:], not view.asked.fixes_size
-    how = _height(view, visit.names), tuple(ghosts), path.reach(model), suggests
+    path, model, earlier_paths = (
+        view.path,
+        view.result.model,
+        answers_of(visit, view.result.table).earlier_paths,
+    )
+    earlier_paths, suggests = (
+        earlier_paths if keeps else earlier_paths[-1:],
+        not view.asked.fixes_size,
+    )
+    how = _height(view, visit.names), tuple(earlier_paths), path.reach(model), suggests
     draw = partial(path_charts.accuracy_figure, path, None, *how)
     figure = _still(visit, "accuracy", (path, how), draw)
     widgets.chart(figure, "accuracy", _chooser(visit, view))
@@ -165,7 +172,7 @@ def charts(visit: Visit, view: View) -> None:
         _scores(visit, view)
     st.caption(
         "Influence is the standard deviation of an attribute's part of "
-        f"{view.result.formula.gauge.noun}, for numbers, categories and curves alike. Click a "
+        f"{view.result.formula.scale.noun}, for numbers, categories and curves alike. Click a "
         "point to choose its model. Hollow points are not proven yet. The blue band is the 95% "
         f"interval. {view.asked.target_type.wording.PATH_NOTE}".strip()
     )

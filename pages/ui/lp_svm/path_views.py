@@ -9,7 +9,7 @@ from churnsift.core.base.wording import number
 from churnsift.core.metrics.base import MEASURES, formatted
 from churnsift.core.report.export.spreadsheets import to_csv
 from churnsift.core.report.text.path import C2_TITLE, MOST_POINTS, exactly
-from churnsift.core.study.checks import concave_beside
+from churnsift.core.study.cross_checks import solve_concave
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui.lp_svm.answers import View
 from churnsift.pages.ui.visit.state import Visit
@@ -92,7 +92,7 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
         return
     exact, c2, seconds = view.result, shown_c2(visit, view) or 0.0, visit.settings.time_limit
     key = view.study, c2, exact.problem.rules, exact.model, seconds
-    concave = progress.outcome("concave", key, partial(concave_beside, exact, c2, seconds), 0.5)
+    concave = progress.outcome("concave", key, partial(solve_concave, exact, c2, seconds), 0.5)
     if concave is None:
         return
     pair = {"Exact (equation 1)": exact, "Concave (equation 2)": concave}

@@ -34,7 +34,7 @@ _draw = st.components.v2.component(
 
 def _groups(scene: Scene, names: Names, colours: dict[str, str]) -> Groups:
     """A scene's main groups. Everyone's rate is given once for the picture, not beside each."""
-    shown = [replace(d, against="") for d in drivers.tell(scene.counts, names)[:MOST_GROUPS]]
+    shown = [replace(d, against="") for d in drivers.describe(scene.counts, names)[:MOST_GROUPS]]
     return Groups(shown, colours, scene.counts.everyone.rate)
 
 

@@ -50,7 +50,7 @@ def _with_held_out(scored: RiskScores, result: Result, control: Control) -> Risk
     )
 
 
-def score_own(
+def score_model_table(
     model: Classifier,
     result: Result,
     source: Source | Grid,
@@ -59,7 +59,9 @@ def score_own(
 ) -> RiskScores:
     """Score every row of the file that `result` was made from, those without a label too."""
     options = result.table.options
-    scored = score_grid(model, open_grid(source, options), options, value_column, is_own=True)
+    scored = score_grid(
+        model, open_grid(source, options), options, value_column, is_model_table=True
+    )
     load_kernels(bilevel=False)
     return _with_held_out(scored, result, control or Control())
 
@@ -106,12 +108,12 @@ def _has_same_test_rows(model: Classifier, result: Result) -> bool:
     return len(rows) == model.test.rows and abs(test_auc.value - model.test.auc.value) < 1e-6
 
 
-def recognising_own(scored: RiskScores, control: Control) -> RiskScores:
+def recognise_model_table(scored: RiskScores, control: Control) -> RiskScores:
     """Add held-out scores if a saved model was given the table that it was trained on.
 
     It is then evaluated as when it was first kept. `scored` must have every row of its file.
     """
-    if not scored.has_own_totals or scored.file is None:
+    if not scored.has_table_totals or scored.file is None:
         return scored
     control.report("Evaluating the model on its own table")
     with one_blas_thread():

@@ -14,7 +14,7 @@ from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
 
 
-def concave_beside(exact: Result, c2: float, seconds: float, control: Control) -> Result:
+def solve_concave(exact: Result, c2: float, seconds: float, control: Control) -> Result:
     """Solve the concave equation 2 at this C2 or, at 0, within the count of `exact`."""
     cap = exact.settings.max_attributes if c2 else max(len(exact.attributes), 1)
     settings = exact.settings.replace(
