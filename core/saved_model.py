@@ -50,10 +50,17 @@ class SavedModel(Model):
         all_dates: bool,
         reading: dict[str, Any],
     ) -> Predictions:
-        """Score a table or, for a model of a built table, new records."""
+        """Score the table `source` or, for a model of a built table, the new `records`.
+
+        `records` holds the customers, snapshots and events. The other parameters are as for
+        `score`.
+        """
 
     def as_values(self, scored: RiskScores) -> RiskScores:
-        """Add this model's predictions to a churn model's customers, as their value."""
+        """The customers `scored` for churn, with this model's predictions added as their value.
+
+        Raises an OptionError unless this model predicts a number.
+        """
         raise OptionError(self.target_type.lacks["customer value"], "value_model")
 
     def score(
@@ -128,7 +135,10 @@ class SavedModel(Model):
         )
 
     def classifier(self, feature: Feature, *remedies: str) -> Classifier:
-        """This model, for a feature that needs a model of churn. Any other raises OptionError."""
+        """This model as a `Classifier`, for a `feature` that needs a model of churn.
+
+        Raises an OptionError with these `remedies` if its kind of label lacks that feature.
+        """
         self.target_type.require(feature, *remedies)
         return cast(Classifier, self)
 

@@ -97,8 +97,11 @@ class Settings(Options):
         return TARGET_TYPES[self.task]
 
     def for_task(self, task: TaskName) -> Self:
-        """These settings for a kind of label. Those that were fixed, or that it does not use, go
-        back to their defaults."""
+        """These settings, adapted to the kind of label `task`.
+
+        Settings that the old kind had fixed, or that the new kind does not use, go back to their
+        defaults. Those that the new kind fixes take its values.
+        """
         fields, target_type = type(self).model_fields, TARGET_TYPES[task]
         reset = fields.keys() & {*self.target_type.fixed_settings, *target_type.unused_options}
         changes = {name: fields[name].default for name in reset} | target_type.fixed_settings
@@ -119,7 +122,8 @@ class Settings(Options):
 
     @property
     def by_margin(self) -> bool:
-        """Whether the leader counts only rows beyond ±1. AUC has no cut-off, so no rule."""
+        """Whether the bilevel leader counts a row as right only if its score is beyond ±1 on the
+        correct side. That is never so for AUC, which has no cut-off."""
         return self.is_bilevel and self.rule == "margin" and self.metric != "auc"
 
     @property
@@ -155,6 +159,9 @@ class Settings(Options):
 
 
 def as_published(settings: Settings, also: tuple[str, ...] = ()) -> Settings:
-    """Reset the tuned settings, and those in `also`, to the papers' defaults. Rules stay."""
+    """A copy with the settings in `TUNING` and in `also` reset to the papers' defaults.
+
+    The rules on attributes, such as those required or forbidden, are unchanged.
+    """
     plain = Settings(task=settings.task)
     return settings.replace(**{name: getattr(plain, name) for name in (*TUNING, *also)})

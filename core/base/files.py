@@ -89,7 +89,10 @@ def _remove_abandoned(path: Path) -> None:
 def _write_draft(
     draft: Path, content: bytes, before: os.stat_result | None, nameless: bool
 ) -> None:
-    """A nameless draft gets its name once it is whole, so that a kill leaves nothing behind."""
+    """Write `content` to the file `draft`, with the permissions of `before`, the old file's status.
+
+    If `nameless`, the file gets its name only once it is whole, so a kill leaves nothing behind.
+    """
     mode = 0o600 if before else 0o666  # private until it has the old file's permissions
 
     def opener(name: str, flags: int) -> int:

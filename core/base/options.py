@@ -68,7 +68,7 @@ class Options(BaseModel):
 
 
 def documented(options: type[Options], *without: str) -> Callable[[_Public], _Public]:
-    """A decorator that puts the options, in NumPy's style, for `{options}` in a docstring.
+    """A decorator that replaces `{options}` in a docstring by a NumPy-style list of the options.
 
     The options named in `without` are left out.
     """

@@ -1,4 +1,7 @@
-"""Where work units run: on this process's threads, or on a Dask cluster."""
+"""Where work units run: on this process's threads, or on a Dask cluster.
+
+A *unit* is one call of a function, such as a slice of a search, that shares no state with others.
+"""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""The base of the values that make up a model."""
+"""The base class of the immutable values that make up a model."""
 
 from typing import Any, Self
 

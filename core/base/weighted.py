@@ -1,4 +1,8 @@
-"""Statistics of rows that may each stand for several customers. No weights means one each."""
+"""Statistics of rows that may each stand for several customers.
+
+Weights of None mean one customer a row. `clusters` gives a shared code to rows that are not
+independent, such as one customer's.
+"""
 
 from typing import Any, Literal, TypeVar
 

@@ -1,7 +1,8 @@
 """The coarse columns of an attribute, whose products with another's are a pair's columns.
 
-They are sums of the attribute's fine columns, so a model with pairs scores the same matrix as one
-with curves.
+The *fine* columns are those of its ordinary encoding as a curve or a category. The *coarse* ones
+have fewer knots or levels. They are weighted sums of the fine ones, so a model with pairs scores
+the same matrix as one with curves.
 """
 
 from dataclasses import replace
@@ -16,8 +17,11 @@ COARSE_RAMPS, COARSE_LEVELS = 6, 6
 
 
 def coarse_knots(code: NumberCode) -> tuple[float, ...]:
-    """The knots that a number uses in pairs: its bends, or all of a few knots, or an even
-    subset."""
+    """The knots that a number uses in pairs.
+
+    These are its `bends` if the label has placed any. Otherwise they are its curve's knots, thinned
+    evenly if there are many.
+    """
     if code.bends:
         return code.bends
     ramps = len(code.knots) - 1
@@ -30,7 +34,7 @@ def _ramps(code: NumberCode) -> Basis:
 
 
 def _levels(count: int) -> Basis:
-    """The basis of a category with so many columns. The first line is for a level without one."""
+    """The basis of a category with `count` columns. Line 0 is for a level without a column."""
     return Basis(np.eye(count + 1)[:, 1:], np.arange(1.0, count + 1), False)
 
 

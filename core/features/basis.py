@@ -1,4 +1,8 @@
-"""How an attribute's columns follow from one position, which is what lets pairs be sparse."""
+"""How an attribute's encoded columns follow from one number, its position. That keeps pairs sparse.
+
+A *line* is the values that the columns have at one knot of a curve, or for one level of a category.
+Any row's columns are interpolated between two neighbouring lines, and its *position* says where.
+"""
 
 from typing import NamedTuple
 
@@ -8,7 +12,7 @@ from churnsift.core.base.arrays import Floats
 
 
 class Basis(NamedTuple):
-    """Columns whose values, in any training row, lie between two neighbouring `lines`."""
+    """An attribute's lines, and the means to find a row's position among them."""
 
     lines: Floats  # (lines, columns)
     steps: Floats  # a row's position among the lines is its columns times these

@@ -1,9 +1,12 @@
 """How attributes become matrix columns. Everything here is fitted on training rows.
 
-A number is one standardised column or, as a curve, ramps from 0 to 1 between its knots, with one
-more column for "is blank". A line has that column too where special codes became blanks, and ends
-where wild values begin. A date is a number of days. A category is one 0/1 column a level, or one
-column if it has two levels.
+A number is one standardised column or, as a curve, one *ramp* for each two neighbouring knots: a
+column that rises from 0 to 1 between them. A curve can have one more column for "is blank". So can
+a standardised number whose special codes became blanks, and its outliers are clipped. A date is a
+number of days. A category has a 0/1 column for each level, or one column if it has two levels.
+
+An attribute's *code* holds what was learnt to encode it. Its *lines* are the values that its
+columns have at each knot or level: see `basis.py`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -80,14 +83,17 @@ class NumberCode:
 
     @property
     def lines(self) -> Floats:
-        """A curve's columns at each knot and then, if they are flagged, for a blank."""
+        """A curve's column values: a row for each knot, and one for a blank if `flags_blanks`."""
         values = [*self.knots, np.nan] if self.flags_blanks else [*self.knots]
         lines = np.empty((len(values), len(self.labels)))
         self.write(pd.Series(values), lines)
         return lines
 
     def place(self, values: pd.Series) -> tuple[Ints, Floats]:
-        """Each value's line and its share of the way to the next, as `Packed` stores them."""
+        """Locate values among the `lines`, as `Packed` stores them.
+
+        Returns the index of the line below each value, and the share of the way to the next line.
+        """
         numbers, knots = as_numbers(values), np.array(self.knots)
         blank = np.isnan(numbers)
         numbers = np.where(blank, self.fill, numbers)
@@ -116,7 +122,8 @@ class CategoryCode:
 
     @property
     def lines(self) -> Floats:
-        """The columns for each group and, last, for an unseen value: the training average."""
+        """A matrix of the column values: a row for each group, and a last row for an unseen value,
+        which gets the training average."""
         rows = np.vstack([np.eye(len(self.groups)), self.shares])
         return rows[:, -len(self.labels) :]
 
@@ -130,7 +137,11 @@ class CategoryCode:
         out[codes == UNSEEN] = self.shares[-len(self.labels) :]
 
     def place(self, values: pd.Series) -> tuple[Ints, Floats]:
-        """Each value's line, and zeros for the way to the next, as `Packed` stores them."""
+        """Locate values among the `lines`, as `Packed` stores them.
+
+        Returns the index of each value's line, and zeros, since a level never lies between two
+        lines.
+        """
         codes = level_codes(values, self.levels, self.blank)
         return codes % (len(self.groups) + 1), np.zeros(len(codes))
 

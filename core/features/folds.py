@@ -1,7 +1,8 @@
-"""Folds of the training and validation rows.
+"""Folds of the training and validation rows, each as the rows to fit on and those held out.
 
-They keep together whichever rows the split does. Under a split by date, none trains on the future,
-unless customers are kept together over many dates.
+Rows that the split keeps together stay together. Under a split by date, folds run *forward*: each
+trains only on rows older than its held-out ones. The exception is a split that also keeps together
+customers who have rows at many dates.
 """
 
 from itertools import pairwise
@@ -34,8 +35,8 @@ def _is_usable(table: Table, pair: RowPair) -> bool:
 
 
 def _forward(table: Table, count: int) -> list[RowPair]:
-    """Forward-chaining folds: each trains on all rows older than its held-out ones by the
-    horizon."""
+    """Up to `count` forward folds. Each holds out a run of dates, and trains on the rows that are
+    at least a horizon older."""
     rows, split = known_rows(table), table.split
     assert split.dates is not None
     dates = split.dates[rows]
@@ -57,7 +58,11 @@ def _forward(table: Table, count: int) -> list[RowPair]:
 
 
 def halves(table: Table, seed: int) -> list[RowPair]:
-    """Two random resamples, each with rows to fit on and rows to evaluate on."""
+    """Two resamples, each a pair of rows to fit on and rows to evaluate on.
+
+    They are the two folds of a 2-fold split or, if folds must run forward, random halves of the
+    training and the validation rows.
+    """
     if not table.split.runs_forward:
         return fold_rows(table, 2, seed)
 
@@ -69,10 +74,13 @@ def halves(table: Table, seed: int) -> list[RowPair]:
 
 
 def _forward_to_other_customers(table: Table, parts: int, seed: int) -> list[RowPair]:
-    """Two forward folds, each of which holds out `parts` parts of the customers in turn.
+    """Folds whose held-out rows are both later than their training rows and of other customers.
 
-    A flexible model could otherwise win by recognising customers from columns of noise. There are
-    none unless the split runs forward with customers on both sides.
+    The customers are dealt into `parts` random groups. Each of two forward folds is repeated with
+    each group held out, which gives up to 2 × `parts` folds, the earlier ones first. A flexible
+    model could otherwise win by recognising customers from columns of noise.
+
+    The list is empty unless the split is by date and lets a customer be on both sides.
     """
     rows, split = known_rows(table), table.split
     if not split.runs_forward or split.groups is not None:
@@ -91,14 +99,21 @@ def _forward_to_other_customers(table: Table, parts: int, seed: int) -> list[Row
 
 
 def leader_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
-    """Folds for the bilevel selector. Unlike in `fold_rows`, customers stay on one side under a
-    split by date too."""
+    """Up to `count` folds for the bilevel selector.
+
+    Under a split by date, each holds out other customers than it fits on, which `fold_rows` does
+    not ensure.
+    """
     return _forward_to_other_customers(table, count, seed)[-count:] or fold_rows(table, count, seed)
 
 
 def tuning_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
-    """Folds for choosing a model. Customers stay on one side under a split by date too, and many
-    groups are dealt out whatever their sizes: evening those out takes seconds and gains nothing."""
+    """Folds for choosing the default model.
+
+    Under a split by date, each holds out other customers than it fits on. If the split has many
+    groups of rows, they are dealt into `count` folds without regard to their sizes: balancing those
+    takes seconds and gains nothing.
+    """
     rows, groups = known_rows(table), table.split.groups
     if pairs := _forward_to_other_customers(table, PARTS, seed):
         return pairs

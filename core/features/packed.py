@@ -1,7 +1,8 @@
 """A compact form of an encoded table that is too large for a dense matrix.
 
-In any row, an attribute's columns lie between two neighbouring *lines*: two knots of a curve, or on
-one level. So a row needs 12 bytes an attribute, however many columns that has.
+A *line* is the values that an attribute's columns have at one knot of a curve, or for one level.
+Any row's columns lie between two neighbouring lines, so it is stored as a line's index and the
+share of the way to the next. That takes 12 bytes an attribute, however many columns it has.
 """
 
 from collections.abc import Sequence

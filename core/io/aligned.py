@@ -20,7 +20,7 @@ def _tabbed(data: bytes, gap: bytes) -> bytes:
 
 
 def _width(head: bytes, gap: bytes) -> int:
-    """The number of columns, or 0 if such gaps cut the lines unevenly."""
+    """The number of columns that the pattern `gap` cuts `head` into, or 0 if its lines differ."""
     widths = [line.count(b"\t") + 1 for line in _tabbed(head, gap).splitlines()]
     body = set(widths[min(5, len(widths) // 4) :])  # below any titles
     return min(body) if len(body) == 1 and max(widths[:6]) == min(body) > 1 else 0

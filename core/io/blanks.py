@@ -31,9 +31,9 @@ _ANSWERS = {"na", "no", "si", "ja", "ok", "mr", "ms", "dr"}
 
 
 def na_is_a_value(name: str, levels: Iterable[str]) -> bool:
-    """Whether `NA` is a real level of this column, and not a blank.
+    """Whether `NA` is a real value of this column, North America or Namibia, and not a blank.
 
-    It is North America or Namibia in a column of places, or beside codes like it.
+    It is if the column is named as a place, or has other regions or two-letter codes.
     """
     others = set(levels) - _ANSWERS
     return bool(_PLACES & set(words(name)) or others & _REGIONS) or any(

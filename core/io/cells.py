@@ -45,15 +45,20 @@ class DistinctCells:
         return replace(self, values=values, lowered=pc.utf8_lower(values))
 
     def spread(self, parsed: np.ndarray, filled: Flags) -> np.ndarray:
-        """Expand numbers or dates, one for each `filled` distinct value, to one for each row."""
+        """Expand values that were parsed once for each distinct cell to one for each row.
+
+        `parsed` has a number or date for each distinct cell that is `filled`. Other rows get a
+        blank.
+        """
         whole = np.full(len(filled), "NaT" if parsed.dtype.kind == "M" else np.nan, parsed.dtype)
         whole[filled] = parsed
         return whole[self.codes]
 
     def as_category(self, blank: Flags, fold: bool) -> tuple[pd.Categorical, dict[str, str]]:
-        """The column as a categorical, and the level of each spelling that was merged.
+        """The column as a categorical, and a map from each merged spelling to its replacement.
 
-        With `fold`, values that differ only in case or spacing merge under the commonest spelling.
+        `blank` marks the distinct values that mean no value. With `fold`, values that differ only
+        in case or spacing merge under the commonest spelling.
         """
         texts = [unicodedata.normalize("NFC", text) for text in self.values.to_pylist()]
         spelling: dict[str, str] = {}

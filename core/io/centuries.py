@@ -1,8 +1,8 @@
 """The century of a year that is written with two digits.
 
-A column's dates are taken to lie within one hundred years. The last of those falls in the longest
-run of years that the column does not use, so 35 to 05 are 1935 to 2005, and 24 to 55 are 2024 to
-2055. Nobody is born in the future.
+A column's dates are taken to lie within one hundred years. That window ends in the longest run of
+years that the column does not use, so 35 to 05 are 1935 to 2005, and 24 to 55 are 2024 to 2055. For
+dates of birth, it never ends in the future.
 """
 
 from datetime import date

@@ -55,7 +55,10 @@ class _Converted(NamedTuple):
 
 
 def specs_of(grid: Grid, options: TableOptions, whole: Collection[str] = ()) -> list[ColumnSpec]:
-    """A spec for every column, with the kind that the format or the user gives it."""
+    """A spec for every column, with the kind that the format or the user gives it.
+
+    The columns named in `whole` are to be typed from all rows, test rows included.
+    """
     kinds: dict[str, Kind] = dict.fromkeys(grid.categorical, "category")
     kinds |= {find_column(name, grid.names, "kinds"): kind for name, kind in options.kinds.items()}
     pairs = zip(grid.names, grid.columns, strict=True)

@@ -48,7 +48,10 @@ class Conventions:
         self._separator, self.options, self._known = grid.separator, options, known
 
     def _proven(self, proof: Callable[[pa.Array], set[str]]) -> str | None:
-        """The convention that `proof` finds in a sample of the text columns, if only one."""
+        """The one decimal mark or date order that a sample of the text columns proves, or None.
+
+        `proof` returns the conventions that one column's values prove.
+        """
         proven: set[str] = set()
         rows = max(200, _SAMPLE_CELLS // max(len(self._texts), 1))
         known = None if self._known is None else np.flatnonzero(self._known)[:rows]

@@ -62,7 +62,7 @@ def share_of_dates(texts: pa.Array) -> float:
 
 
 def date_orders(texts: pa.Array) -> set[str]:
-    """The orders of day and month that these values prove."""
+    """The orders of day and month that these values prove: 31/01/2024 proves "day-first"."""
     parts = _Parts(texts, _YEAR_LAST)
     return _orders(parts.number("a"), parts.number("b"))
 
@@ -78,10 +78,11 @@ def _orders(first: Floats, second: Floats) -> set[str]:
 def parse_dates(
     texts: pa.Array, settle: Callable[[str, set[str]], str | None]
 ) -> tuple[np.ndarray, str | None]:
-    """The dates, with NaT where a text is none, and the order of day and month if it came up.
+    """Parse texts as dates. Returns the dates, and the order of day and month if it mattered.
 
-    `settle` gets an ambiguous value and the orders proven. If it gives None, such values are NaT. A
-    year of two digits comes back in the 2000s, for `centuries` to move.
+    A text that is no date gives NaT. If the values do not prove one order, `settle` is called with
+    an ambiguous value and the set of orders that they do prove. It returns the order, or None to
+    make the ambiguous values NaT. A two-digit year is put in the 2000s, for `centuries` to move.
     """
     if matches(texts[:50], r"^\d{4}-\d\d-\d\d").all():
         with suppress(pa.ArrowInvalid):

@@ -116,7 +116,7 @@ def _given_separator(given: str | None) -> str | None:
 def _parse(
     lines: list[str], separator: str, skip_spaces: bool = True
 ) -> tuple[list[list[str]], list[int]]:
-    """The rows, and how many lines have passed at the end of each."""
+    """Parse lines as CSV. Returns the rows, and the number of the line on which each row ends."""
     reader = csv.reader(
         lines, delimiter=separator, skipinitialspace=skip_spaces and separator != " "
     )

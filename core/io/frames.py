@@ -38,9 +38,10 @@ def read_frame(frame: pd.DataFrame, with_index: bool = True) -> Grid:
 
 
 def _are_numbers(levels: pd.Index) -> bool:
-    """Whether a categorical's levels are numbers, which would otherwise be read as a number.
+    """Whether a categorical's levels are numbers.
 
-    Words need no such help to be a category, and may turn out to be identifiers.
+    Only such a column must be forced to stay a category. One of words is typed as usual, since it
+    may turn out to hold identifiers.
     """
     return levels.dtype.kind in "iuf" or all(str(level).isdecimal() for level in levels[:100])
 

@@ -54,7 +54,11 @@ class TypedColumns:
 
 
 class Repair(NamedTuple):
-    """How a column was read, as the end of a sentence. Columns that share it share a notice."""
+    """Something that was done to read a column, such as dropping thousands separators.
+
+    `how` is the end of a sentence about it, and `option` overrides it. Columns with the same repair
+    share one notice.
+    """
 
     how: str
     option: str = ""

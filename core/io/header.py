@@ -152,9 +152,10 @@ def distinct_names(cells: Sequence[str], width: int, notices: list[Notice]) -> l
 
 
 def padded_headings(names: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
-    """By name, the header cells that have padding, which a database would keep in its names.
+    """Map each column's name to its header cell, where that has extra spaces or line breaks.
 
-    If half or more have it, it is only layout, and none is returned.
+    A database would keep those in its column names, so SQL needs them. If half or more of the cells
+    are padded, that is only layout, and the result is empty.
     """
     pairs = zip(names, cells, strict=False)
     padded = {name: cell for name, cell in pairs if cell != name and cell.split() == name.split()}

@@ -76,8 +76,8 @@ def parse_numbers(
 ) -> Numbers:
     """Parse texts as numbers, with their separators, signs and currencies.
 
-    Where values such as 1.234 leave the decimal mark open, `settle` is that mark, or a function
-    from the values to it.
+    `settle` decides the decimal mark if values such as 1.234 leave it open. It is either the mark,
+    or a function that takes the values and returns the mark.
     """
     bare = _bare(texts)
     point, comma = matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)

@@ -38,8 +38,8 @@ def read_parquet(data: bytes) -> Grid:
 def _check_text_size(data: bytes, meta: Any, groups: list[Any]) -> None:
     """Refuse lists and texts that would be too large once they are written out in every cell.
 
-    A text that is stored whole is as large as it seems. One in a dictionary is measured there, and
-    one that is stored as the change from the last is measured a few at a time.
+    Only compactly encoded texts need measuring. A dictionary's are measured without expanding them,
+    and delta-encoded ones are expanded a few rows at a time.
     """
     from pyarrow import parquet
 

@@ -56,7 +56,10 @@ def _width(largest: float) -> int:
 
 
 def _has_sure_fraction(values: Floats) -> bool:
-    """Whether some value, like 0.123 or 1234.567 but unlike 1.234, cannot be thousands."""
+    """Whether some value proves that its mark is a decimal one and no thousands separator.
+
+    0.123 and 1234.567 prove it, and 1.234 does not.
+    """
     size = np.abs(values)
     return bool(((size > np.floor(size)) & ((size < 1) | (size > 1000))).any())
 

@@ -137,7 +137,10 @@ class Reader:
         return "number", values
 
     def _as_in_training(self, values: Floats, trained: Notation) -> Floats:
-        """The values without infinities, and in the training rows' units if those are clear."""
+        """The values with infinities made blank, and converted to the units that training had.
+
+        That is between 5 and 5%, if their typical size shows it, and from minutes to days.
+        """
         if (infinite := np.isinf(values)).any():
             self._remarks.infinite += int(infinite.sum())
             values = np.where(infinite, np.nan, values)
@@ -228,9 +231,11 @@ class Reader:
     def _accept(
         self, cells: DistinctCells, filled: Flags, failed: Flags, noun: str, kind: Kind | None
     ) -> bool:
-        """Whether the values that failed to parse may become blanks, which is then noted.
+        """Whether to read the column as numbers or dates, although some cells `failed` to parse.
 
-        If a kind was asked for and most values fail, that is an error.
+        If so, those cells are recorded as having become blank. `filled` marks the distinct cells
+        that were parsed, and `noun` is "number" or "date". If the column must be of a given `kind`
+        and most cells fail, this raises a TableError.
         """
         name, counts = self._name, cells.counts[filled]
         lost, strays = int(counts[failed].sum()), cells.values.filter(filled).filter(failed)

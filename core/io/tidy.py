@@ -154,7 +154,10 @@ def _is_worded(column: pa.Array) -> bool:
 
 
 def _subtotals(grid: Grid) -> dict[int, str]:
-    """The rows anywhere that say "Total" and leave the text columns blank, with that cell."""
+    """Find the rows of subtotals, and map each one's position to its first cell.
+
+    Such a row starts with a word like "Total", and is blank in the other columns of text.
+    """
     first = grid.columns[0]
     if not len(first) or not pa.types.is_large_string(first.type):
         return {}

@@ -73,7 +73,8 @@ def _top_rows(sheet: CalamineSheet) -> list[list[str]]:
 
 
 def _likeliest(sheets: Collection[CalamineSheet], wanted: Collection[str]) -> CalamineSheet:
-    """The best-ranked sheet. If others have the same columns, as monthly sheets do, ask."""
+    """The sheet that `_rank` puts first. Raises a Question if others have much the same columns, as
+    monthly sheets do."""
 
     def names(sheet: CalamineSheet) -> set[str]:
         header = max(_top_rows(sheet), key=len) if sheet.height > 1 else []

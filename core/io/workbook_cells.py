@@ -29,7 +29,8 @@ _FORMULA = re.compile(
 def with_durations(cells: list[Any]) -> list[Any]:
     """The cells, with dates up to 1904 turned into durations if the column has no later date.
 
-    In a clock's format, 26 hours arrive as two o'clock on the calendar's first day.
+    A spreadsheet stores a duration as a date, so 26 hours arrive as 02:00 on its calendar's first
+    day.
     """
     if not set(map(type, cells)) & {dt.datetime, dt.date}:
         return cells

@@ -1,7 +1,8 @@
 """The names of the measures, and what classification and regression metrics have in common.
 
-With weights, a row counts as so many customers, and an interval is as wide as the rows themselves
-warrant. With `clusters`, which give each row's customer, an interval counts customers and not rows.
+With weights, a row counts as that many customers in a value, while the interval's width follows the
+effective sample size. `clusters` give each row's customer, so that an interval counts customers and
+not rows.
 """
 
 import math
@@ -54,9 +55,9 @@ def format_spec(measure: Measure) -> str:
 
 
 def one_standard_error_choice(scores: Sequence[Estimate]) -> int:
-    """The one-standard-error rule: the index of the first score within the best one's error of it.
+    """The index of the first score that is within one standard error of the best score.
 
-    >>> fewest_as_good([share(hits, 100) for hits in (60, 77, 80, 79)])
+    >>> one_standard_error_choice([share(hits, 100) for hits in (60, 77, 80, 79)])
     1
     """
     best = max(scores, key=lambda score: score.value)
@@ -87,7 +88,7 @@ def share(hits: float, total: float, squares: float | None = None) -> Estimate:
 
 
 class Detail(NamedTuple):
-    """A further row in a table of scores. A text stands where there is no figure."""
+    """An extra row in a table of scores. Its `estimate` is a text where there is no figure."""
 
     title: str
     estimate: Estimate | str
@@ -109,7 +110,7 @@ class Metrics(ABC):
 
     @abstractmethod
     def baseline(self, measure: Measure) -> float:
-        """The score of a model that gives every customer the same answer."""
+        """The value of `measure` for a model that makes the same prediction for every customer."""
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:

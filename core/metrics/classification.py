@@ -94,7 +94,10 @@ def auc(
 
 
 def class_worths(metric: Metric, churners: float, stayers: float) -> tuple[float, float]:
-    """What a churner and a stayer who are classed correctly each add to an accuracy."""
+    """How much one correctly classed churner, and one such stayer, add to the `metric`.
+
+    The metric is plain or balanced accuracy. `churners` and `stayers` are the classes' totals.
+    """
     if metric == "accuracy":
         return 1 / (churners + stayers), 1 / (churners + stayers)
     return 0.5 / churners, 0.5 / stayers
@@ -109,7 +112,10 @@ def tally(flags: Flags, churned: Flags, w: Floats | None) -> ConfusionCounts:
 def tally_squares(
     flags: Flags, churned: Flags, w: Floats | None, clusters: Ints | None
 ) -> ConfusionCounts:
-    """Each cell's sum of squared weights, in which a customer's rows count as one."""
+    """The sum of squared weights in each cell of the confusion matrix, for its intervals.
+
+    A customer's rows in one cell count as one row with all their weight.
+    """
     if w is None and clusters is None:
         return tally(flags, churned, None)
     cells = None if clusters is None else 4 * clusters + 2 * churned + flags
@@ -133,7 +139,11 @@ class ClassificationMetrics(Metrics):
     auc: Estimate
 
     def _share(self, hits: tuple[int, ...], others: tuple[int, ...]) -> Estimate:
-        """The share of the cells `hits` among those and the cells `others`."""
+        """The proportion hits / (hits + others), with its interval.
+
+        Both arguments list cells of the confusion matrix, by their position in the result of
+        `tally`.
+        """
         counts, both = (self.caught, self.missed, self.false_alarms, self.spared), hits + others
         squares = sum(self.squares[k] for k in both)
         return share(sum(counts[k] for k in hits), sum(counts[k] for k in both), squares)

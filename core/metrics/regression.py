@@ -72,8 +72,11 @@ def _centred_ranks(values: Floats, w: Floats) -> Floats:
 
 
 def _ranks_agree(predicted: Floats, y: Floats, w: Floats, clusters: Ints | None) -> bool:
-    """Spearman's test at 99%. Smaller errors would not show a signal: where the target is skewed,
-    its median alone has a smaller mean error than its average."""
+    """Whether predictions and labels have a positive rank correlation, by Spearman's test at 99%.
+
+    This is the test for a signal. Having smaller errors than the average would not do: where the
+    label is skewed, always predicting its median achieves that.
+    """
     a, b = _centred_ranks(predicted, w), _centred_ranks(y, w)
     sizes = math.sqrt((w @ a**2) * (w @ b**2))
     free = effective_size(w, clusters) - 1

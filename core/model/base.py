@@ -23,7 +23,7 @@ from churnsift.core.targets.base import TargetType
 
 
 def predicted(target: str) -> str:
-    """The name of the column that holds a model's predictions as the customers' value."""
+    """The name of the column of predictions that serve as customer value: "predicted spend"."""
     return f"predicted {target}"
 
 
@@ -98,8 +98,11 @@ class Model(Record):
         return None
 
     def with_base_rate(self, rate: float | None) -> Self:
-        """Adjust the probabilities, for a table that was sampled by outcome from a base with this
-        churn rate."""
+        """This model with its probabilities adjusted to `rate`, the churn rate of all customers.
+
+        That is for a table that over-samples churners. None removes the adjustment. A model of a
+        number raises an OptionError for any other rate.
+        """
         if rate is not None:
             self.target_type.require("base rate", "base_rate")
         return self

@@ -1,7 +1,7 @@
 """How the model did on its own table, by segment and attribute, to compare a later file with.
 
-A model of a few attributes always misses in some segments of the other columns. Only this record
-tells such a miss from a new one.
+A *segment* is the customers in one bin of a column. A model of a few attributes always misjudges
+some segments of the other columns, and only this record tells such an old error from a new one.
 """
 
 from collections.abc import Sequence
@@ -56,7 +56,8 @@ class Segmented(Record):
 
 
 class Slope(Record):
-    """What a point of one part of the score adds to the log-odds, with the other parts fixed."""
+    """A coefficient from `fit_slopes` with its standard error: the log-odds of churn for each point
+    of one attribute, or of the rest of the score."""
 
     value: float
     error: Annotated[float, Field(gt=0)]
@@ -100,7 +101,8 @@ def segment_sums(
 
 
 def score_parts(formula: Formula, frame: pd.DataFrame, names: Sequence[str]) -> Floats:
-    """A column of points for each of these attributes, and then one for the rest of the score."""
+    """Split each row's score into a matrix: a column of points for each attribute in `names`, and a
+    last one for all other terms and pairs. The intercept is left out."""
     terms = {term.name: term for term in formula.terms}
     parts = np.array([terms[name].points(frame) for name in names]).reshape(len(names), len(frame))
     rest = formula.scores(frame) - formula.intercept - parts.sum(axis=0)

@@ -69,7 +69,7 @@ class Bins(Attribute):
         return np.where(np.isnan(numbers), self.blank, codes)
 
     def contradict_labels(self, values: pd.Series) -> Flags:
-        """Which values their bin's label is not true of, such as 2.5 in the bin "2"."""
+        """For each value, whether its bin's label is false of it, as the label "2" is of 2.5."""
         if self.kind != "number":
             return np.zeros(len(values), bool)
         numbers, only = as_numbers(values), np.array([*self.only, None], float)[self.codes(values)]

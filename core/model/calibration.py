@@ -139,9 +139,10 @@ def calibrate(scores: Floats, churned: Flags, w: Floats | None = None) -> Calibr
 
 
 def platt_line(scores: Floats, churned: Flags, w: Floats | None) -> tuple[float, float]:
-    """The offset and slope of log-odds that are one line without ends, and so tie no two scores.
+    """Plain Platt scaling: the offset and the slope of log-odds = offset + slope · score.
 
-    A score of zero stays an even chance, unless the rows clearly say otherwise.
+    Unlike a `Calibration`, it is never flat, so different scores get different probabilities. The
+    offset is 0 unless another fits clearly better.
     """
     (targets, shares), rows = _platt_targets(churned, w), len(scores)
     x, ridge = np.column_stack([np.ones(rows), scores]), np.array([0.0, 1 / rows])

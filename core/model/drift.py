@@ -114,7 +114,7 @@ def _psi(shares: Floats, rows: float, trained: Floats, trained_on: int) -> tuple
 
 
 def _pooled(shares: Floats, kept: Flags) -> Floats:
-    """The shares of the bins `kept`, and then one share for all the others."""
+    """The shares of the bins `kept`, followed by one share for all other bins together."""
     return np.append(shares[kept], max(1 - shares[kept].sum(), 0.0))
 
 
@@ -149,8 +149,11 @@ def pair_drift(
 def drift_from_stayers(
     counts: Counts, names: Sequence[str], frame: pd.DataFrame, w: Floats | None = None
 ) -> tuple[float, bool]:
-    """The stability index against only those of the model's customers who stayed, and whether it is
-    notable. Cells that were too small to record are pooled in one bin."""
+    """The stability index of the attributes `names`, against only the model's table's stayers.
+
+    Also returns whether it is notable and significant. Cells that were too small to record are
+    pooled in one bin.
+    """
     if (tally := counts.tally(names)) is None:
         return math.inf, True
     sample, w, rows = _even_sample(len(frame), w)

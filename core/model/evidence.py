@@ -94,8 +94,11 @@ class Evidence(Record):
         )
 
     def reached(self, contacted: float, base_rate: Rate | None = None) -> float:
-        """The share of churners within the top share of customers. At a whole percent it is
-        counted. An earlier release's model has only its bands, and is interpolated."""
+        """The share of all churners who are among the riskiest share `contacted` of the customers.
+
+        It is exact at whole percents and interpolated between them. A model from an earlier release
+        has only its bands to interpolate between.
+        """
         if not self.reach:
             gains = self.gains(base_rate)
             return float(np.interp(contacted, [0, *gains["contacted"]], [0, *gains["reached"]]))
@@ -146,8 +149,10 @@ def _bands(
 
 
 def _reach(scores: Floats, y: Floats, w: Floats | None) -> tuple[float, ...]:
-    """The churners among the riskiest 1%, 2%… 100%. A cut among equal scores takes its share of
-    their churners."""
+    """The number of churners among the riskiest 1%, 2%… 100% of the customers.
+
+    Where a cut falls among equal scores, their churners are counted in proportion.
+    """
     churners, stayers = (np.append(0, counts.cumsum()) for counts in score_groups(scores, y, w))
     customers = churners + stayers
     return tuple(np.interp(_riskiest(customers[-1], len(y)), customers, churners).tolist())

@@ -69,7 +69,10 @@ class Fingerprint(Record):
     columns: tuple[str, ...]
 
     def is_in(self, formula: Formula, leavers: pd.DataFrame, others: Iterable[Any]) -> bool:
-        """Whether many of these leavers are the model's own. `others` are their `columns`."""
+        """Whether many of a file's `leavers` were also leavers in the model's own table.
+
+        `others` has their values in each of the fingerprint's `columns`, as `hashable` gives them.
+        """
         hashes, size = np.unique(_hashes(formula, leavers, others)), len(self.counters)
         shared = float(_sketch(hashes, size) @ np.array(self.counters, float))
         error = math.sqrt(self.leavers * len(hashes) / size)

@@ -1,8 +1,11 @@
 """A fitted SVM in the table's own units: the average customer's score, plus points by attribute.
 
 Points are counted from the training average, so zero is neutral, and is what an unseen category
-gets. A model with pairs adds points for what two attributes do together. A formula needs no
-encoding to score a row.
+gets. A formula needs no encoding to score a row.
+
+A model with pairs adds points for what two attributes do together. Those are interpolated on a
+grid. Each of the two has an *axis*, which maps its value to a *place*: a position among the grid's
+lines, such as 1.5.
 """
 
 import math
@@ -27,8 +30,8 @@ FLAT = 0.005  # points that differ by less are shown as the same
 
 
 class ScoreScale(NamedTuple):
-    """The scale of a formula's points, for writing them: a churn score's or, if there is a
-    `spread`, that of a predicted number with this standard deviation."""
+    """How a formula's points are formatted. `spread` is the label's standard deviation if the model
+    predicts a number, and None for churn."""
 
     spread: float | None = None
 
@@ -85,7 +88,7 @@ class Attribute(Record):
 
     @property
     def is_dated(self) -> bool:
-        """Whether the file holds dates, which the model may take as dates or as ages."""
+        """Whether the column is written as dates, be it used as calendar dates or as ages."""
         return self.kind == "date" or self.is_age
 
     def spelt(self, code: float) -> str:

@@ -1,8 +1,9 @@
 """For each attribute of a model, a group of customers whose high churn shows in plain counts.
 
-The group is the run of bins, or the few levels, whose churn lies furthest above everybody else's
-in standard errors. Training and validation rows choose it, and all rows are counted. An effect
-holds the other attributes fixed and a count does not, so the two can disagree.
+A *run* is some consecutive bins of a number, or a few levels of a category. The group is the run
+whose churn lies furthest above everybody else's, in standard errors. Training and validation rows
+choose it, and all rows are counted. The model's effect holds the other attributes fixed and a count
+does not, so the two can disagree.
 """
 
 from collections.abc import Sequence
@@ -56,8 +57,8 @@ class Driver(Record):
 
 
 class Tally(Record):
-    """The customers and churners in each bin of an attribute, or in each cell of a pair, row by
-    row. A cell with too few customers to disclose holds 0."""
+    """The customers and churners in each bin of an attribute, or in each cell of a pair's flattened
+    grid. A cell with too few customers to disclose holds 0."""
 
     names: tuple[str, ...]
     customers: tuple[Count, ...]
@@ -106,7 +107,7 @@ class Counts(Record):
 
     @property
     def against(self) -> str:
-        """The overall churn rate, as the end of a phrase from `count`."""
+        """A clause such as ", against 27% overall", to follow a phrase from `count`."""
         return f", against {percent(self.everyone.rate)} overall"
 
     def tally(self, names: Sequence[str]) -> Tally | None:
@@ -156,8 +157,11 @@ class GroupFinder:
         return Group(bins=bins, customers=float(customers), churners=float(churners))
 
     def _runs(self, name: str) -> list[Run]:
-        """An attribute's candidate groups: the blanks, and then every run of a number's bins, or
-        each level of a category and the few with the most excess churn together."""
+        """An attribute's candidate groups, each as a tuple of bins.
+
+        The blanks are one. For a number, so is every run of bins. For a category, so is each level,
+        and the two or three levels with the most excess churn together.
+        """
         bins, (people, customers, churners) = self._bins(name)[0], self._cells([name], self._known)
         if bins.kind != "category":
             runs = [range(i, j + 1) for j in range(bins.blank) for i in range(j + 1)]
@@ -195,8 +199,11 @@ class GroupFinder:
         return (float(z[best]), group) if group.rate > self._table.average() else (0.0, None)
 
     def _driver_of(self, term: Effect, group: Group | None) -> Driver:
-        """An attribute's driver. It also has the group that the model scores highest, unless the
-        term is flat, or agrees with the counted `group`."""
+        """An attribute's `Driver`, with `group`, in which the counted churn stands out.
+
+        The group to which the model gives the most points is added as `scored_highest`, unless the
+        term is flat or agrees with `group`.
+        """
         table, driver = self._table, Driver(names=(term.name,), group=group)
         values, (coarse, places) = table.frame[term.name], self._bins(term.name)
         bins = make_bins(values, coarse.notation, self._known, PEAK_BINS, table.customer_codes)
@@ -230,8 +237,11 @@ class GroupFinder:
         return Tally(names=tuple(names), customers=customers, churners=churners)
 
     def counts(self, formula: Formula, tallied: bool = True) -> Counts:
-        """The groups of a formula's attributes and pairs and, if `tallied`, their tallies. A pair's
-        group replaces those of its attributes that have no group alone."""
+        """The groups of a formula's attributes and pairs and, if `tallied`, their tallies.
+
+        An attribute without a group of its own is omitted from the drivers if it is in a pair that
+        has one.
+        """
         names, table = list(formula.inputs), self._table
         alone = {name: self._standing_out([name]) for name in names}
         pairs = []

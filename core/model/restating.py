@@ -58,8 +58,10 @@ class _Side(NamedTuple):
 
 
 def _side(code: Code, x: Floats, centre: Floats) -> _Side:
-    """An attribute's axis, with its grid lines and the rows' places. `x` holds its encoded
-    columns."""
+    """What a pair's grid needs of one attribute: its axis, its grid lines, and the rows' places.
+
+    `x` holds the attribute's encoded columns, and `centre` is subtracted from its coarse ones.
+    """
     bases = bases_of(code)
     if isinstance(code, NumberCode):
         knots, lines = coarse_knots(code), bases.coarse.lines
@@ -78,8 +80,11 @@ def _side(code: Code, x: Floats, centre: Floats) -> _Side:
 
 
 def corner_shares(first: Floats, second: Floats, shape: tuple[int, ...], w: Floats) -> Floats:
-    """The share of the customers nearest to each corner of a grid. It is 0 for a corner that too
-    few are nearest to, or that nobody is close to."""
+    """The weighted share of the rows that is nearest to each corner of a grid of this `shape`.
+
+    `first` and `second` are the rows' places on the two axes. A corner gets 0 if too few rows are
+    nearest to it, or if none is within `CLOSE` of it.
+    """
     places = np.array([first, second])
     nearest = np.rint(places).astype(np.int64)
     corners, size = np.ravel_multi_index(tuple(nearest), shape), shape[0] * shape[1]

@@ -42,7 +42,7 @@ Purpose = Literal["learn", "score", "both", "labels"]
 
 
 def _available(loaded: LoadedPart, attributes: Sequence[AttributeSql]) -> list[AttributeSql]:
-    """The attributes whose columns this export has."""
+    """The attributes that can be made from this file: those for which no column is missing."""
     inputs = [{fact.name, fact.price} - {None} for fact in loaded.part.facts]
     return [a for a in attributes if a.fact is None or inputs[a.fact] <= loaded.columns.keys()]
 
@@ -90,7 +90,11 @@ class _Build:
     def dates(
         self, calendar: Calendar, period: Period, notices: list[Notice]
     ) -> tuple[list[int], int | None]:
-        """The as-of dates to build, and the one whose rows are today's customers, if any."""
+        """Choose the as-of dates, as days since 1970.
+
+        Returns the regular or requested dates, and the date of the customers to score today. The
+        latter is None if the build is to have no such rows.
+        """
         asked = list(map(day_of, self.options.as_of))
         calendar.check_asked(asked, period, notices)
         if self.purpose == "score":
@@ -102,7 +106,11 @@ class _Build:
     def recipe(
         self, loaded: Sequence[LoadedPart], unused: Sequence[Records], is_exact: bool, last: int
     ) -> Recipe:
-        """The recipe of a new build, from all that was decided about its files."""
+        """Make a recipe from the decisions about the `loaded` files, and find the grace period.
+
+        `unused` are the files that were left out. `is_exact` says that names such as 007 and 7 are
+        different customers. `last` is the records' last day.
+        """
         parts, all_records = tuple(p.part for p in loaded), [p.records for p in loaded]
         identifier, attributes = attributes_of(parts, self.options.windows)
         keywords = all_records[0].file.reading.keywords
@@ -238,7 +246,8 @@ def build(
 ) -> BuiltTable:
     """Build a table from files whose roles and key columns are known.
 
-    With `like`, that recipe makes every decision, and the files must have been placed in it.
+    `like` is the recipe of an earlier build. If it is given, it makes every decision, and `files`
+    must come from `place_files`. `purpose` says which rows to build: see `Purpose`.
     """
     checks.check_files(files, options, like)
     if like:
@@ -252,7 +261,11 @@ def build(
 def with_other_rates(
     built: BuiltTable, files: Sequence[RecordFile], options: BuildOptions, control: Control
 ) -> BuiltTable:
-    """Add the churn rate that each decision about the label would give if it were reversed."""
+    """A copy of `built` with `other_rates` filled in.
+
+    For each topic of decisions that affect the label, such as trials, the labels are built again
+    with that topic switched the other way, and the churn rate is recorded.
+    """
     rates: dict[Topic, float | None] = {}
     topics = (decision.topic for decision in built.decisions if decision.topic in CHANGE_THE_LABEL)
     for topic in dict.fromkeys(topics):

@@ -26,7 +26,8 @@ class BuiltTable:
     other_rates: dict[Topic, float | None] = field(default_factory=dict)
 
     def labelled(self, wording: Wording) -> pd.DataFrame:
-        """The frame with its recipe and its notices in `attrs`, so that they travel with it."""
+        """A copy of the frame with the recipe and the notices in `attrs`, so that they travel with
+        it. `wording` spells the notices' remedies."""
         frame = self.frame.copy(deep=False)
         recipe = self.recipe.model_dump(mode="json")
         frame.attrs = {"recipe": recipe, "notices": worded(self.notices, wording)}

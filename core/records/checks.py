@@ -86,8 +86,10 @@ def orphans(all_records: Sequence[Records], names: pa.Array) -> Iterator[Notice]
 
 
 def check_customers_return(log: Records) -> None:
-    """Refuse a log in which hardly any customer has two rows: the column must name orders, and
-    everybody would seem to leave."""
+    """Refuse a log in which hardly any customer has two rows.
+
+    Its customer column then probably holds order numbers, and everybody would seem to leave.
+    """
     rows = int(np.count_nonzero(log.customers >= 0))
     if rows >= FEWEST_EVENTS and log.has_customer().sum() > 0.99 * rows:
         raise OptionError(

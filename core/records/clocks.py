@@ -38,8 +38,11 @@ def _has_offsets(cells: pa.Array, stored_zone: str | None) -> bool:
 
 
 def cells_to_read(file: RecordFile, name: str, zone: str | None) -> tuple[pa.Array, bool]:
-    """A column of times, and whether reading it gives UTC, which is then to be moved to `zone`.
-    Without a zone, a time belongs to its date as it is written."""
+    """The cells to parse for the column of times `name`, and whether they parse to UTC.
+
+    If they do, the caller must convert the result to `zone`. If `zone` is None, offsets are
+    removed, so that each time keeps the date that is written.
+    """
     cells, stored_zone = file.grid.cells(name), file.grid.zones.get(name)
     if not _has_offsets(cells, stored_zone):
         return cells, False
@@ -74,8 +77,10 @@ def _times(file: RecordFile, name: str) -> pd.DataFrame:
 
 
 def _best_zone(times: pd.DataFrame) -> str:
-    """The zone that explains most of these offsets. Times in UTC say nothing of where a business
-    is, so they only break ties."""
+    """The time zone whose local time equals the most of these times as they were written.
+
+    Times written in UTC say nothing of where a business is, so they only break ties.
+    """
     local = times[times["utc"] != times["written"]]
     if local.empty:
         return "UTC"

@@ -32,12 +32,12 @@ def _row_texts(file: RecordFile, names: Sequence[str]) -> pa.Array:
 
 
 def _also_in(first: RecordFile, later: RecordFile, names: Sequence[str]) -> Flags:
-    """The later file's rows that equal one of the first's in these columns."""
+    """For each row of `later`, whether `first` has a row that is equal in the columns `names`."""
     return np.asarray(pc.is_in(_row_texts(later, names), _row_texts(first, names)))
 
 
 def _share_customers(first: RecordFile, later: RecordFile) -> float:
-    """The share of the later file's rows that are of the first's customers."""
+    """The share of the rows of `later` whose customer is also in `first`."""
     return float(_also_in(first, later, [first.customer or ""]).mean())
 
 
@@ -98,7 +98,8 @@ def _check_not_exported_twice(first: RecordFile, later: RecordFile, is_new: Flag
 
 
 def _stacked(first: RecordFile, later: RecordFile) -> tuple[RecordFile, int]:
-    """Both files' rows, and how many were in both and so count once."""
+    """One file with the rows of both, and the number of rows of `later` that were dropped because
+    `first` has them too."""
     names = [name for name in first.grid.names if later.find(name)]
     is_new = ~_also_in(first, later, names)
     _check_not_exported_twice(first, later, is_new)

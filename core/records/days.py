@@ -99,6 +99,7 @@ def swapped_days(days: Floats) -> Floats:
 
 
 def other_order(order: str) -> str:
+    """The opposite date order: "month-first" for "day-first", and the other way round."""
     return "month-first" if order == "day-first" else "day-first"
 
 
@@ -123,10 +124,13 @@ def check_months(file: RecordFile, name: str, days: Floats, notation: Notation) 
 def swap_conflicts(
     days: Floats, customers: Ints, anchors: Sequence[Floats]
 ) -> tuple[int, int, int] | None:
-    """The number of ambiguous dates, and how many of them are implausible as read and if swapped.
+    """Test whether day and month were swapped in a column's ambiguous dates, such as 3/4.
 
-    A date is implausible if its distance from one of the customer's `anchors` is outside the range
-    of the unambiguous dates. The result is None unless swapping mends most of those.
+    Returns three counts: the ambiguous dates, those that are implausible as read, and those that
+    are implausible if swapped. Returns None unless swapping mends most of the implausible ones.
+
+    Each of `anchors` has a day for each customer, such as that of their first record. A date is
+    implausible if its distance from the anchor is outside the range that unambiguous dates have.
     """
     rows = np.flatnonzero(~np.isnan(days) & (customers >= 0))
     rows = rows[:: 1 + len(rows) // SAMPLE]

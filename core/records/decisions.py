@@ -34,6 +34,9 @@ class BuildNotes:
     decisions: list[Decision] = field(default_factory=list)
 
     def decide(self, topic: Topic, text: str) -> bool:
-        """Record a decision, and tell whether to apply it: the user may have turned it off."""
+        """Record a decision that `text` explains, and return whether to apply it.
+
+        That is False if the user has turned `topic` off with the option `as_is`.
+        """
         self.decisions.append(Decision(topic, text, topic not in self.options.as_is))
         return self.decisions[-1].is_applied

@@ -77,7 +77,10 @@ class FactReader:
         return loaded_parts
 
     def _load_by_recipe(self, records: Records) -> LoadedPart:
-        """Load a part's inputs. A missing column is an error only if it says what rows mean."""
+        """Load the columns that the recipe lists for this file.
+
+        A missing column is an error if it is among `Part.required`, and otherwise gives a notice.
+        """
         file, part, notices = records.file, records.file.like, self.notes.notices
         assert part
         absent = [name for name in part.inputs if not file.find(name)]
@@ -179,7 +182,10 @@ class FactReader:
 
 
 def _has_starts(records: Records, label_source: Records) -> bool:
-    """Whether this file, and not the one that says who churned, says when customers started."""
+    """Whether the customers' starting dates are to be taken from the file `records`.
+
+    They are if it has dated customer facts for nearly everybody, and `label_source` has no starts.
+    """
     if label_source.file.role == "customers" and label_source.day is not None:
         return False
     if records.file.role != "customers" or records.day is None:
@@ -216,8 +222,10 @@ def _facts(columns: Columns, totals: Totals) -> list[Fact]:
 
 
 def _special_codes(columns: Columns, name: str) -> tuple[float, ...]:
-    """The numbers in a column that stand for no value, such as -999. In a log, one negative value
-    that recurs can as well be the refund of a flat price."""
+    """The numbers in a column that stand for no value, such as -999.
+
+    In a log, a recurring negative value that could be the refund of a flat price is not included.
+    """
     file, sample = columns.file, columns.sampled(name)
     codes = find_odd_values(sample, file.reading.not_missing, is_money(name)).codes
 

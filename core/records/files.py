@@ -120,6 +120,7 @@ def open_sheets(source: Source, reading: TableOptions, role: Role, file: str) ->
 
 
 def with_reading(file: RecordFile, reading: TableOptions) -> RecordFile:
-    """The file with these reading options, less the `kinds` of columns that it lacks."""
+    """A copy of the file with these reading options. Entries of `kinds` for columns that the file
+    lacks are dropped."""
     kinds = {name: kind for name, kind in reading.kinds.items() if file.find(name)}
     return replace(file, reading=reading.replace(kinds=kinds))

@@ -42,9 +42,10 @@ def _encoded(column: pa.Array) -> pa.DictionaryArray:
 
 
 def encode_names(columns: Sequence[pa.Array]) -> Identities:
-    """Encode columns of names as positions in one sorted list. A blank gets -1.
+    """Encode the names in several columns as positions in one sorted list. A blank gets -1.
 
-    Names are matched across columns once normalized, unless that would merge two of one column.
+    Names are compared as `normalized` spells them. They are compared exactly if there is only one
+    column, or if normalizing would merge two different names within a column.
     """
     cells = list(map(_encoded, columns))
     names = [_without_blanks(pc.utf8_trim_whitespace(column.dictionary)) for column in cells]

@@ -86,13 +86,21 @@ class RowBuilder:
             database.execute(f"CREATE {'VIEW' if name in views else 'TABLE'} {name} AS {sql}")
 
     def rows(self, today: int, days: Sequence[int], is_current: bool) -> pa.Table:
-        """The result of `RowsQuery.rows` on the as-of date `today`, sorted by customer."""
+        """The result of `RowsQuery.rows` on the as-of date `today`, sorted by customer.
+
+        `days` has each file's look-back day. `is_current` says that these are the customers to
+        score.
+        """
         query = at_days(self._query.rows(is_current), today, days)
         rows: pa.Table = self._database.sql(query).to_arrow_table()
         return rows.take(np.argsort(rows["c"].to_numpy()))
 
     def set_apart(self, today: int, days: Sequence[int]) -> tuple[int, int]:
-        """How many of today's customers have given notice, and how many are late in renewing."""
+        """Count the two kinds of customers who are not scored on the day `today`.
+
+        Returns the number who have given notice, and the number whose subscription has ended but
+        who are still within the grace period.
+        """
         if self._query.leaving_part is None:
             return 0, 0
         customers = at_days(self._query.customers(is_current=True), today, days)

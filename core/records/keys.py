@@ -53,18 +53,24 @@ class Records:
         return named if self.day is None else named & ~np.isnan(self.day)
 
     def extremes(self, values: Floats) -> tuple[Floats, Floats]:
-        """Each customer's lowest and highest of these values, one a row; NaN without any."""
+        """Each customer's lowest and highest value, as two arrays by customer code.
+
+        `values` has an entry for each row. A customer without any gets NaN.
+        """
         lowest, highest = np.full((2, self.customer_count + 1), np.nan)  # the last is for code -1
         np.fmin.at(lowest, self.customers, values)
         np.fmax.at(highest, self.customers, values)
         return lowest[:-1], highest[:-1]
 
     def by_row(self, by_customer: Floats) -> Floats:
-        """Each row's customer's value, and NaN in a row without a customer."""
+        """Expand an array by customer code to one by row. A row without a customer gets NaN."""
         return np.append(by_customer, np.nan)[self.customers]
 
     def has_customer(self) -> Flags:
-        """For each customer, whether the file has them. A file of leavers covers its `members`."""
+        """For each customer code, whether this file has that customer.
+
+        A file that lists only leavers answers for its `members`, the file of all customers.
+        """
         if self.members:
             return self.members.has_customer()
         present = np.zeros(self.customer_count + 1, bool)
@@ -101,7 +107,10 @@ def column_spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
 def typed_sheet(
     file: RecordFile, specs: list[ColumnSpec], notices: list[Notice], rows: Flags | None = None
 ) -> TypedColumns:
-    """Type these columns, judging by `rows` if given. Their notices get the file's name."""
+    """Type the columns in `specs`, and append their notices, with the file's name, to `notices`.
+
+    If `rows` is given, only those rows decide how a column is read.
+    """
     with errors_naming(file.filename):
         sheet = type_columns(file.grid, specs, file.reading, rows)
     for notice in sheet.notices:
@@ -172,10 +181,11 @@ def first_days(all_records: Sequence[Records]) -> Floats:
 def unswapped(
     records: Records, name: str, dates: Floats, files: Sequence[Records], notices: list[Notice]
 ) -> Floats:
-    """A column of dates, with day and month swapped back if they seem swapped and the user says so.
+    """The days `dates` of the column `name`, corrected if a spreadsheet has swapped day and month.
 
-    The evidence is each customer's first and last day in the other key dates of `files`. If the
-    user has not said how to read the ambiguous dates, this raises a Question.
+    A swap is detected by comparing them with each customer's key dates in `files`. The option
+    `date_order` then says how to read the ambiguous dates. If it is not set, this raises a
+    Question.
     """
     file, order = records.file, records.notations[name].date_order
     if not order:
@@ -229,8 +239,8 @@ def _remove_guests(records: Records, names: pa.Array, notices: list[Notice]) -> 
 
 
 def _find_members(all_records: Sequence[Records]) -> None:
-    """If the leaving dates are in a file of cancellations, set its `members`. Such a file has no
-    starts, and none of the customers who stayed."""
+    """If the leaving dates are in a file of cancellations, set its `members` to the file that lists
+    all customers. A file of cancellations has no starts, and none of the customers who stayed."""
     source = find_label_source(all_records)
     if source.left is None or source.file.role != "customers" or source.day is not None:
         return

@@ -90,8 +90,10 @@ def _share_found(file: RecordFile, name: str, other: RecordFile, column: str) ->
 
 
 def _has_distinctive_values(file: RecordFile, name: str) -> bool:
-    """Whether another file could have these values only by meaning the same things. Two columns of
-    counting numbers overlap whatever they count, and so do two of dates."""
+    """Whether a column's values are so distinctive that finding them in another file proves a link.
+
+    Small whole numbers and dates are not: any two such columns overlap.
+    """
     keys = _distinct_keys(sample_cells(file.grid.cells(name)))
     return len(keys) >= FEWEST_KEYS and not matches(keys, r"^\d{1,5}$|^\d+[-/.,]\d").any()
 
@@ -114,7 +116,10 @@ def _may_name_sales(file: RecordFile, name: str) -> bool:
 
 
 def _referenced_columns(file: RecordFile, name: str, lookup: RecordFile) -> Iterator[str]:
-    """The lookup file's columns that this one may refer to: by name, and then by their values."""
+    """Yield the columns of `lookup` to which the column `name` of `file` may be a foreign key.
+
+    Those that match by name come first, and then those that match by their values.
+    """
     names = [column for column in lookup.grid.names if column != lookup.customer]
     table = name_key(lookup.name).removesuffix("s")
     for column in names:
@@ -132,7 +137,10 @@ def _referenced_columns(file: RecordFile, name: str, lookup: RecordFile) -> Iter
 
 
 def _link(file: RecordFile, name: str, lookups: Sequence[RecordFile]) -> Link | None:
-    """The link through which this column leads to customers; None if it names them itself."""
+    """The link from the column `name` to the customers, through one of the files `lookups`.
+
+    None if the column names customers itself, or if no link is found.
+    """
     if any(lookup.find(name) == lookup.customer and not lookup.link for lookup in lookups):
         return None
     for lookup in lookups:
@@ -148,7 +156,11 @@ def _main_first(files: Sequence[RecordFile]) -> list[RecordFile]:
 
 
 def _lookup_files(file: RecordFile, earlier: Iterable[RecordFile]) -> list[RecordFile]:
-    """The files in which this one may look up its customers. A refund may name only its sale."""
+    """The files among `earlier` in which `file` may look up its customers.
+
+    Those are files of customer facts. A log of refunds may use any file, since it may name only the
+    sale that was refunded.
+    """
     return [f for f in earlier if f.customer and (f.role == "customers" or file.is_of_refunds)]
 
 
@@ -186,7 +198,8 @@ def _numbers_its_rows(file: RecordFile, name: str, others: Sequence[RecordFile])
 
 
 def _key_by_values(file: RecordFile, names: list[str], earlier: Sequence[RecordFile]) -> str | None:
-    """The first of these columns that leads to the customers of the earlier files."""
+    """The first column among `names` whose values are customers of the `earlier` files, or can be
+    linked to them. None if there is no such column."""
     lookups = _lookup_files(file, earlier)
 
     def leads_there(name: str) -> bool:

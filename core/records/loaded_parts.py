@@ -1,4 +1,5 @@
-"""A file's loaded values with its part of the recipe, and what one file means for another."""
+"""A file's loaded values with its part of the recipe, and the steps that need several loaded files:
+checking currencies, and tying logs of refunds to the sales."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -76,7 +77,11 @@ def unknown_currencies(loaded_parts: Sequence[LoadedPart]) -> Iterator[Notice]:
 
 
 def _as_refunds(log: LoadedPart, sales: LoadedPart, notes: BuildNotes) -> LoadedPart:
-    """The log of refunds, set to lower the totals of these sales if their amounts match up."""
+    """The log of refunds `log`, with a part that subtracts its amounts from the totals of `sales`.
+
+    It is unchanged if either file has no amount, if only one is split by currency, or if the user
+    has turned this decision off.
+    """
     repaid, sale = main_amount(log.part), main_amount(sales.part)
     if not repaid or not sale or bool(repaid.currency) != bool(sale.currency):
         return log

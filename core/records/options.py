@@ -99,7 +99,7 @@ class BuildOptions(Options):
         return allowed
 
     def toggling(self, topic: Topic) -> Self:
-        """These options, with a topic's decisions turned off if they were on, and on if off."""
+        """A copy in which the decisions on `topic` are switched: off if they were on, else on."""
         return self.replace(as_is=sorted({*self.as_is} ^ {topic}))
 
     @property

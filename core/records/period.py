@@ -1,4 +1,8 @@
-"""The days that the records cover, and the as-of dates among them."""
+"""The days that the records cover, and the as-of dates among them.
+
+A file's *look-back day* is the day on which its attributes' windows, such as "last 30 days", end.
+That is the as-of date, unless the file stops earlier.
+"""
 
 import datetime
 from collections.abc import Iterator, Sequence
@@ -31,7 +35,7 @@ class Period(NamedTuple):
 
 
 class Span(NamedTuple):
-    """The days of one file or of several, without a few that lie far from the others."""
+    """The range of days that one file or several cover, ignoring a few far-off stray dates."""
 
     first: int
     last: int
@@ -88,7 +92,8 @@ class Calendar:
         return self._spans.get(f"file {k}")
 
     def _until(self, asked: str, whole: Span, last: int) -> int:
-        """The last day that the user gave, unless it is far beyond the records."""
+        """The user's last day `asked`, as days since 1970. Raises an OptionError if it is far
+        beyond the records."""
         if whole.is_over_by(until := day_of(asked)):
             raise OptionError(
                 f"The records end on {date(last)}, long before {asked}, so the outcomes in between "
@@ -164,7 +169,11 @@ class Calendar:
         return Period(opening.first, last, known)
 
     def days_of_files(self, today: int, notices: list[Notice]) -> list[int]:
-        """The day that each file is looked back on from, in today's rows."""
+        """Each file's look-back day for the customers to score on the day `today`.
+
+        That is `today`, except that snapshots, monthly logs and logs that are out of date use their
+        own last day. A notice about each file that ends earlier is appended to `notices`.
+        """
         sql = calendar.look_back_sql(self._files, str(today))
         days: list[int] = list(self._database.sql(sql).fetchall()[0][1:])
         for k, (records, day) in enumerate(zip(self._all_records, days, strict=True)):
@@ -179,10 +188,10 @@ class Calendar:
         return days
 
     def days_looked_back_from(self, day: int) -> list[int]:
-        """The day that each file is looked back on from, in the rows of an earlier date.
+        """Each file's look-back day for the training rows of the as-of date `day`.
 
-        As in today's rows, a log that had ended by then counts from its own last day, since its
-        silence says nothing of any customer.
+        That is `day`, except that a log which had ended long before uses its own last day.
+        Otherwise every customer would seem to have gone silent.
         """
         logs = (self.span_of(k) if f.role == "events" else None for k, f in enumerate(self._files))
         return [span.last if span and span.is_over_by(day) else day for span in logs]
@@ -212,7 +221,11 @@ class Calendar:
         return list(map(int, every_day[every_day == ends_of_months(every_day)])) or [period.last]
 
     def short_histories(self, day: int, longest: int) -> Iterator[Notice]:
-        """Notices about files that reach less far back from `day` than their attributes look."""
+        """Notices about files with too little history before `day` for their attributes.
+
+        A log needs about `longest` days, the longest window, and snapshots need enough dates for a
+        trend.
+        """
         for k, records in enumerate(self._all_records):
             span, role = self.span_of(k), records.file.role
             if role == "events" and span and 0 <= day - span.first < 0.9 * longest:

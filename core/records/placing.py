@@ -1,4 +1,7 @@
-"""Put new files in the places of a recipe's files, whatever they are called now."""
+"""Match new files to the parts of a recipe, whatever the files are called now.
+
+A *part* is the recipe's description of one file. A file that has been matched to one is *placed*.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,14 +18,20 @@ def _keys(part: Part) -> list[str]:
 
 
 def _has_keys(file: RecordFile, part: Part) -> bool:
-    """Whether the file has the part's key columns. If the part came in several files, one of
-    current customers may lack the leaving date."""
+    """Whether the file has the part's key columns.
+
+    If the part was exported in several files, the leaving date may be missing, as it is in a file
+    of current customers.
+    """
     return all(file.find(key) or (key == part.left and part.more_files) for key in _keys(part))
 
 
 def _likeness(part: Part, file: RecordFile) -> tuple[float, int, float]:
-    """The share and the number of its columns that the file has, and the share of their names'
-    words that agree."""
+    """How well a file matches a part, as a sort key in which higher is better.
+
+    The key is the share of the part's columns that the file has, then their number, and then the
+    overlap between the words in the file's name and those in the part's.
+    """
     names = [*_keys(part), *part.inputs]
     present = sum(bool(file.find(name)) for name in names)
     old, new = ({w for w in words(item.name) if not w.isdigit()} for item in (part, file))
@@ -40,8 +49,11 @@ def _has_columns_of(file: RecordFile, other: RecordFile) -> bool:
 def _places(
     parts: Sequence[Part], files: Sequence[RecordFile], by_role: bool
 ) -> dict[RecordFile, Part]:
-    """Each part takes the file that is most like it. A further file with the same columns as one
-    of those continues it."""
+    """Map files to parts, the best matches first. A file that fits no part is omitted.
+
+    A part can get further files that have the same columns as its first, such as a log for each
+    year.
+    """
     pairs = [
         (part, file)
         for part in parts
@@ -74,10 +86,11 @@ def _places(
 
 
 def place_files(recipe: Recipe, files: Sequence[RecordFile], by_role: bool) -> list[RecordFile]:
-    """The files that the recipe uses, in its order, with their parts' roles, names and keys.
+    """Match the files to the recipe's parts, and return them in the parts' order.
 
-    A file without a place is refused, unless it is a further sheet of a workbook. With `by_role`, a
-    file that is no sheet fits only a part of the role that it was given for.
+    Each gets its part's role, name and keys. A file that matches no part raises a TableError,
+    unless it is a sheet of a workbook. With `by_role`, a file can match only a part of the role
+    that the user gave it. Sheets are exempt.
     """
     places = _places([*recipe.parts, *recipe.unused], files, by_role)
     if stray := [file.filename for file in files if file not in places and not file.sheet]:
@@ -103,7 +116,7 @@ def place_files(recipe: Recipe, files: Sequence[RecordFile], by_role: bool) -> l
 
 
 def missing_parts(recipe: Recipe, files: Sequence[RecordFile]) -> list[Part]:
-    """The parts that these placed files lack."""
+    """The recipe's parts for which there is no file among `files`, the result of `place_files`."""
     filled = [file.like for file in files if file.like and bool(file.left) == bool(file.like.left)]
     return [part for part in recipe.parts if not any(part is taken for taken in filled)]
 

@@ -36,8 +36,11 @@ def _names_a_start(name: str) -> bool:
 
 
 def _density(file: RecordFile, date: str) -> float:
-    """The share of all pairs of a customer and a date that the file has. It is 0 if a customer
-    often has several records of one date, which snapshots never do."""
+    """The share of all combinations of a customer and a `date` that have a row.
+
+    It is high for snapshots. It is 0 if a customer often has several records of one date, which
+    snapshots never do.
+    """
     if file.customer is None:
         return 0.0
     customers, days = cell_codes(file, file.customer), cell_codes(file, date)
@@ -74,8 +77,11 @@ def date_column(file: RecordFile, dates: Dates) -> str | None:
 
 
 def leaving_column(dates: Dates) -> str | None:
-    """The column that likeliest holds leaving dates: the end of a subscription, or else of each
-    paid term. The notice that comes before the end may be called a cancellation too."""
+    """The column that likeliest holds leaving dates, or None.
+
+    That is the end of a subscription, or else the end of each paid term. A column whose dates come
+    before another's ends is passed over even if it is called a cancellation: it dates the notice.
+    """
     names = [n for n in dates if not names_a_trial(n) and not says(vocabulary.OTHER_EXPIRY, n)]
     is_alone = not any(map(_names_a_start, dates))  # as in a file of cancellations
     ends = list(filter(_names_an_end, names))
@@ -128,7 +134,11 @@ def _by_customer(file: RecordFile, values: pd.Series) -> pd.Series:
 def _date_events_stop_at(
     file: RecordFile, dates: Dates, log: RecordFile, events: pd.Series
 ) -> str | None:
-    """A column that is blank for many active customers, and at which the others' events stop."""
+    """Find a column of leaving dates by its behaviour, whatever its name. None if there is none.
+
+    It is blank for many active customers, and the other customers' events stop at its date.
+    `events` is a sample of the dates of `log`.
+    """
     events = _by_customer(log, events)
     for name in dates:
         if says(vocabulary.KEPT_UP_TO_DATE, name) or _names_a_start(name):
@@ -144,7 +154,10 @@ def _date_events_stop_at(
 
 
 def _day_of_cancellation(file: RecordFile, dates: Dates) -> str | None:
-    """In a file that is named after cancellations, the latest of its dates under any name."""
+    """The column of leaving dates in a file that is named after cancellations, or else None.
+
+    It is the column with the latest dates, whatever its name.
+    """
     if not names_cancellations(file.name) or _rows_per_customer(file) > 1.5:
         return None
     table = pd.DataFrame({n: day for n, day in dates.items() if day.notna().mean() > 0.7}).dropna()
@@ -154,7 +167,8 @@ def _day_of_cancellation(file: RecordFile, dates: Dates) -> str | None:
 def _find_label(
     files: Sequence[RecordFile], samples: Sequence[Dates]
 ) -> tuple[RecordFile, str] | None:
-    """The file and the column of leaving dates. Real leavings come before the ends of terms."""
+    """The file and the column of leaving dates, or None. A column of actual leavings is preferred
+    to one with the end of every paid term."""
     pairs, candidates = list(zip(files, samples, strict=True)), []
     for k, (file, dates) in enumerate(pairs):
         if file.role == "events":

@@ -30,7 +30,7 @@ FREE = ("as_of", "until")  # the options that a recipe leaves to each build
 
 
 def reading_of(like: Recipe | None, given: Mapping[str, Any]) -> TableOptions:
-    """The options to read files with: those given, over those that the recipe passes on."""
+    """The reading options that the recipe `like` passes on, overridden by those `given`."""
     inherited = {k: v for k, v in (like.reading if like else {}).items() if k in INHERITED}
     return TableOptions.checked(**dict(ReadingOptions.checked(**inherited | dict(given))))
 
@@ -103,8 +103,11 @@ def _check_names(files: Sequence[RecordFile], options: BuildOptions) -> None:
 def _with_keys(
     files: list[RecordFile], options: BuildOptions, notices: list[Notice]
 ) -> list[RecordFile]:
-    """The files with their key columns: the first of those named that each has, or else a guess,
-    which a notice states."""
+    """The files with their key columns set.
+
+    Of the columns that `options` name for a key, each file takes the first that it has. If none is
+    named, the customer and the date are guessed, and a notice says so.
+    """
     holders, keyed = [file for file in files if file.find(options.left)], []
     if holder := min(holders, key=lambda file: file.role == "events", default=None):
         files = proposals.with_leaving_date(files, holder, options.left)

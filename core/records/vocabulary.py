@@ -125,7 +125,7 @@ def is_quantity(name: str) -> bool:
 
 
 def is_payment(name: str) -> bool:
-    """Whether a column is named as money. In a log, a bare total is an order's."""
+    """Whether a column is named as money, or as an order's total."""
     return is_money(name) or bool(ORDER_TOTAL.fullmatch(" ".join(words(name))))
 
 
@@ -180,8 +180,11 @@ def names_a_reason(name: str) -> bool:
 
 
 def withdrawn_values(name: str, levels: list[str]) -> list[str]:
-    """The values of this column that say that a cancellation was taken back. Its other values must
-    be those of a request, or the word may be a reason for leaving."""
+    """The values of a column that say that a cancellation was taken back.
+
+    A word such as "withdrawn" counts only if the column's other values are states of a request.
+    Otherwise it may be a reason for leaving.
+    """
     if len(levels) > 1 and (is_yes := _yes_or_no(levels)) is not None:
         return [level for level in levels if is_yes[level] and says_withdrawn(name)]
     withdrawn = [level for level in levels if says_withdrawn(level)]
@@ -198,7 +201,10 @@ def can_come_later(text: str) -> bool:
 
 
 def failure_values(name: str, levels: list[str], is_of_sales: bool) -> tuple[list[str], list[str]]:
-    """The values of this column that say that an event came to nothing, and those that may."""
+    """Two lists of a column's values: those that surely mean a failed event, and those that may.
+
+    A column of yes and no counts only if the log `is_of_sales`.
+    """
     if (is_yes := _yes_or_no(levels)) is not None:
         yes = [level for level in levels if is_yes[level] and _is_only(_FAILED, name)]
         no = [level for level in levels if not is_yes[level] and _is_only(_PAID, name)]
@@ -210,7 +216,11 @@ def failure_values(name: str, levels: list[str], is_of_sales: bool) -> tuple[lis
 
 
 def refund_values(name: str, levels: list[str]) -> list[str]:
-    """The values of this column that say that a row is a refund. A return can also be a ticket."""
+    """The values of a column that say that a row is a refund.
+
+    The value "return" counts only beside a word for a sale, since it can also be the subject of a
+    ticket.
+    """
     if (is_yes := _yes_or_no(levels)) is not None:
         return [level for level in levels if is_yes[level] and _is_only(_REFUND_OR_RETURN, name)]
     pattern = _REFUND_OR_RETURN if any(_has(_SALE, level) for level in levels) else _REFUND

@@ -103,9 +103,9 @@ class DisplayNames(Record):
         )
 
     def on(self, columns: Iterable[str]) -> "Names":
-        """The lookup for a table with these columns.
+        """The `Names` lookup for a table with these columns.
 
-        Columns that would be shown alike also show their real names.
+        If two columns would get the same display name, each has its real name added in brackets.
         """
         shown = {name: self.columns.get(name) or tidy(name) for name in columns}
         uses = Counter(shown.values())

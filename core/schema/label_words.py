@@ -155,9 +155,10 @@ def yes_means_churn(name: str) -> bool:
 
 
 def says_only_churn(name: str) -> bool:
-    """Whether a label's name is a single word, apart from filler and words about time.
+    """Whether a label's name is one specific word, apart from filler and words about time.
 
-    Any further word, in any language, might reverse the meaning.
+    A generic name such as `target` is not. Nor is a name with a further word, which in some
+    language might reverse the meaning.
     """
     return name_rank(name) != GENERIC and (
         sum(not (word in _FILLER or _WHEN.fullmatch(word)) for word in words(name)) == 1

@@ -94,8 +94,11 @@ class TableOptions(ReadingOptions):
         return (self.positive,) if isinstance(self.positive, str) else self.positive or ()
 
     def changes_for(self, remedy: Option) -> dict[str, Any]:
-        """The fields that applying a remedy changes. A remedy adds to a list, and takes its columns
-        off the opposite list."""
+        """The new value of each field that applying a remedy changes.
+
+        A remedy for a list, such as `keep`, adds to that list, and removes its columns from the
+        opposite one, such as `drop`.
+        """
         name, value = remedy
         before = getattr(self, name)
         if isinstance(before, dict):
@@ -118,8 +121,11 @@ class TableOptions(ReadingOptions):
         return [name for name in names if name_digest(name) in digests] if digests else []
 
     def naming_dropped(self, names: Iterable[str]) -> Self:
-        """Undo `hiding_dropped` for a file with these columns. A digest is discarded if it matches
-        no column, or one that another option wants."""
+        """Undo `hiding_dropped`: turn the digests in `drop` back into the matching `names`.
+
+        A digest is discarded if it matches no column, or a column that is kept or is the label, the
+        weight or the identifier.
+        """
         if not (digests := [name for name in self.drop if name.startswith(DIGEST)]):
             return self
         wanted = [*self.keep, *filter(None, [self.target, self.weight, self.identifier])]

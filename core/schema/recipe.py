@@ -52,7 +52,7 @@ class Fact(Record):
 
     @property
     def quantity(self) -> str:
-        """What the fact measures, whatever its currency."""
+        """The name of what the fact measures, without its currency: its column's, or "revenue"."""
         return REVENUE if self.price else self.name
 
     @property
@@ -62,9 +62,9 @@ class Fact(Record):
 
 
 class Rows(Record):
-    """The rows in which a column has one of these values or, if `is_negated`, none of them.
+    """A rule that picks the rows in which `column` has one of `values` or, if `is_negated`, none.
 
-    Without values, the column holds the dates on which rows were cancelled.
+    If `values` is empty, the column holds dates of cancellation, and picks the rows that have one.
     """
 
     column: str
@@ -81,7 +81,7 @@ class Link(Record):
 
 
 class Part(Record):
-    """One file of records."""
+    """How one file of records is read: its role, keys and facts, and what its rows mean."""
 
     role: Role
     name: str  # appears in the names of a log's attributes

@@ -199,10 +199,10 @@ def _check_attributes(table: Table) -> None:
 
 
 def _without_joint_leaks(table: Table, rows: Ints, kept: Collection[str]) -> Table:
-    """Leave out the sets of attributes that leak the label together.
+    """The table with the role "leak" given to attributes that leak the label only together.
 
-    A whole set goes, since any member can be the one that was recorded on leaving. A set that the
-    user has kept whole stays, as suspects.
+    Every member of such a set is left out, since any can be the one that was recorded on leaving.
+    The columns in `kept`, which the user insists on, stay.
     """
     sets, reasons = table.target_type.labels.joint_leaks(table, rows), dict[str, str]()
     for names, why in sets.items():

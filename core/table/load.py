@@ -37,8 +37,10 @@ def load_table(
 
 
 def table_of(grid: Grid, options: TableOptions, require: Collection[str]) -> Table:
-    """Build a grid's table, putting back any column in `require` that was left out but not
-    dropped."""
+    """Build a grid's table, and make sure that the columns in `require` are attributes.
+
+    One that was left out, say as a leak, is put back, unless the user dropped it.
+    """
     table = build_table(grid, options)
     roles = {column.name: column.role for column in table.columns}
     required = (find_column(column, list(roles), "require") for column in require)
@@ -86,8 +88,10 @@ class TrainedColumns:
     notations: Mapping[str, Notation] = field(default_factory=dict)
 
     def spec(self, name: str, cells: pa.Array, kind: Kind) -> ColumnSpec:
-        """The instructions for typing one column. One that training turned into ages is read as
-        dates."""
+        """The instructions for typing one column as in training.
+
+        A column of dates that training turned into ages is read as dates, whatever `kind` says.
+        """
         notation = self.notations.get(name, Notation())
         kind = kind if notation.lag is None else "date"
         return ColumnSpec(name, cells, kind, self.levels.get(name), notation)
@@ -165,9 +169,10 @@ def type_frame(frame: pd.DataFrame, trained: TrainedColumns | None = None) -> Ty
 def _locate(
     wanted: Collection[str], required: Mapping[str, str], names: list[str]
 ) -> dict[str, str]:
-    """Map each wanted column that the file has to the file's name for it.
+    """Map each `wanted` column that the file has to its spelling among the file's `names`.
 
-    `required` maps those that it must have to the column that each is made from.
+    Raises a TableError if a key of `required` is missing. Its value is the column to name in that
+    message, which for a list's item is the list.
     """
     in_file = {}
     spare = [name for name in names if name not in wanted]

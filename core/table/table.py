@@ -106,7 +106,7 @@ class Table:
 
     @property
     def hindsight(self) -> str:
-        """When a column that leaks the label becomes known, as in "once a customer has left"."""
+        """A phrase for when a leaking column becomes known, such as "once a customer has left"."""
         return self.target_type.wording.HINDSIGHT.format(label=self.target)
 
     @property
@@ -201,8 +201,11 @@ class Table:
         return None if self.options.split_rows else pick(self.customer_codes, rows)
 
     def dependent_rows(self, rows: Ints) -> Ints | None:
-        """The clusters for a test of a churn rate. None unless the split keeps groups together:
-        where a customer's label changes from date to date, each row is new evidence."""
+        """Each row's customer code for a test of a churn rate, or None if rows count singly.
+
+        Unlike `clusters_of`, it is None unless the split keeps a customer's rows together. Where a
+        customer's label changes from date to date, each row is new evidence.
+        """
         return None if self.split.groups is None else self.clusters_of(rows)
 
     def customers(self, rows: Ints) -> float:

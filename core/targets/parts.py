@@ -37,7 +37,7 @@ class LabelsPart(Protocol):
     """Reading the label, splitting by it, screening for leaks of it, and encoding it."""
 
     def with_built_label(self, options: TableOptions) -> TableOptions:
-        """The options for a table that was built from records, and so has a column `churned`."""
+        """The options, adjusted for a table built from records, which has a column `churned`."""
 
     def guess_column(self, columns: WholeColumns, names: list[str], options: TableOptions) -> str:
         """The label among `names`, if the user named none. Raises a Question if it is unclear."""
@@ -52,7 +52,10 @@ class LabelsPart(Protocol):
         """The outcomes as two classes, for the tests of columns that need two."""
 
     def persistence(self, earlier: Any, later: Any) -> float:
-        """1 if a customer's next outcome is always their last one, and 0 if it is independent."""
+        """How far a customer's outcome carries over to their next row: 1 always, 0 not at all.
+
+        `earlier` and `later` are the outcomes of pairs of consecutive rows.
+        """
 
     def check_size(self, strata: Flags) -> None:
         """Raise a TableError if there are too few rows to split."""
@@ -89,10 +92,10 @@ class MetricsPart(Protocol):
         """The primary metric alone, which is quicker."""
 
     def ceiling(self, groups: Ints, rows: Sample, metric: Metric) -> float:
-        """The best metric of any model that gives all rows of a group the same score."""
+        """The best `metric` possible if rows with the same code in `groups` must score alike."""
 
     def constant_score(self, rows: Sample) -> float:
-        """The best one score for every customer."""
+        """The score that a model without attributes should give to every customer."""
 
     def bootstrap(self, scores: Floats, rows: Sample, weights: Floats) -> Measured:
         """The comparison's measures, also on each resample. `weights` has a column for the rows
@@ -152,7 +155,7 @@ class WordingPart(Protocol):
         """The outcomes of one part of the split, in a few words."""
 
     def headline(self, result: Result, scores: Any, rows: str, names: Names) -> str:
-        """How well a result's attributes do on the `rows` "validation" or "test"."""
+        """A sentence on a result's `scores`. `rows` says which they are: "validation" or "test"."""
 
     def cautions(
         self, problem: SelectionProblem, model: Candidate, scores: Any, rows: str
@@ -166,8 +169,8 @@ class WordingPart(Protocol):
         """A method of the comparison, with a title and an idea that suit this kind of label."""
 
     def no_winner(self, measure: Measure) -> tuple[Measure, str]:
-        """The measure that tells whether any method beats the baseline, and the words if none
-        does."""
+        """The measure by which a comparison tests whether any method beats the baseline, and the
+        clause to show if none does. `measure` is the one that the methods are ranked by."""
 
 
 class ReportPart(Protocol):

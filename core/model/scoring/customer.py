@@ -35,8 +35,11 @@ def what_if(scored: RiskScores, row: int, changes: Mapping[str, object]) -> Risk
 
 
 def breakdown(customer: RiskScores, names: Names = REAL) -> pd.DataFrame:
-    """One customer's `attribute`, `value` and `points` for each term, and then for the pairs. With
-    the intercept, the points add up to the score."""
+    """One customer's score taken apart, as a table of `attribute`, `value` and `points`.
+
+    It has a row for each term, and then rows for the pairs. With the intercept, the points add up
+    to the score.
+    """
     rows, formula = [], customer.model.formula
     for term, points in zip(formula.terms, customer.points[:, 0], strict=True):
         values = customer.frame[term.name]

@@ -11,9 +11,12 @@ from churnsift.core.table.values.numeric import as_numbers
 
 
 def labelled(scored: RiskScores) -> RiskScores:
-    """The rows on which to evaluate the model. In its own table, these are all with an outcome,
-    under their out-of-fold scores. In another file, they are those later than the model's table.
-    Raises a TableError if the file cannot evaluate it."""
+    """The rows of `scored` on which the model can fairly be evaluated. Each has a known outcome.
+
+    In the model's own table, that is all such rows, with their out-of-fold scores. In another file
+    with dated rows, it is only those later than the model's table. Raises a TableError if the file
+    cannot evaluate the model, say because it repeats the training rows.
+    """
     model, origin = scored.model, scored.model.origin
     if scored.label_question:
         raise scored.label_question

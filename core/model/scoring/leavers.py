@@ -28,8 +28,11 @@ _ENDS = ("end", "ended", "ende", "fin")
 
 
 def _has_passed(ends: pd.Series, file: FileColumns) -> bool:
-    """Whether these end dates are all in the past: no later than some past event in the file. Those
-    of running contracts would lie beyond."""
+    """Whether the dates `ends` are all in the past, as the ends of running contracts would not be.
+
+    The evidence is a column of past events in the file, such as logins, that reaches at least as
+    far.
+    """
     past = file.readable(filter(lies_behind, file.grid.names)).values()
     return any(
         ends.max() <= without_placeholders(dates).max() for dates in past if dates.dtype.kind == "M"
@@ -37,34 +40,39 @@ def _has_passed(ends: pd.Series, file: FileColumns) -> bool:
 
 
 def _was_left_out(name: str, model: Classifier) -> bool:
-    """Whether training left this column out, as it does a leak. In a wide table, the baseline's
-    list of such columns also has ordinary ones for which it had no room, so that list is not
-    used."""
+    """Whether training left this column out, as it does a leak.
+
+    The baseline's `left_out` is consulted only for a narrow table. In a wide one, it also lists
+    ordinary columns for which there was no room.
+    """
     if matching(name, model.origin.leaks):
         return True
     is_narrow = len({*model.columns}) <= MOST_COLUMNS
     return bool(model.baseline and is_narrow and matching(name, model.baseline.left_out))
 
 
-def _ended_for_leavers(name: str, ends: pd.Series, model: Classifier) -> bool:
-    """Whether an end date was left out because only leavers have one. It would also leak if only
-    running contracts had one, but those are many, or end in the future."""
+def _only_leavers_have_end(name: str, ends: pd.Series, model: Classifier) -> bool:
+    """Whether the column of end dates `name` seems to be filled only for customers who have left.
+
+    Training must have left it out, as it does a leak. It would also leak if only running contracts
+    had an end, so the dates must be in the past, and not much more common than churners.
+    """
     is_few = ends.notna().mean() <= min(1.5 * model.test.scores.churn_share, 0.5)
     return bool(_was_left_out(name, model) and is_few and ends.max() <= pd.Timestamp.now())
 
 
 def _by_date(name: str, cells: pd.Series, model: Classifier, file: FileColumns) -> Flags | None:
-    """Who has left, if this column of dates is a date of leaving."""
+    """Which rows have left, going by a column of dates. None unless it holds dates of leaving."""
     dates, rest = without_placeholders(cells), without_account_words(name)
     is_named = mentions_churn(name) or mentions_churn(rest)
     is_sign = is_named or (
-        rest in _ENDS and (_ended_for_leavers(name, dates, model) or _has_passed(dates, file))
+        rest in _ENDS and (_only_leavers_have_end(name, dates, model) or _has_passed(dates, file))
     )
     return dates.notna().to_numpy() if is_sign and 0 < dates.notna().mean() < 0.9 else None
 
 
 def _by_words(name: str, cells: pd.Series, model: Classifier) -> Flags | None:
-    """Who has left, if this column's few words say so."""
+    """Which rows have left, going by a column such as a status. None if its words do not say."""
     values, target, rest = LabelValues(cells), model.origin.target, without_account_words(name)
     has_the_words = any(values.like(word) for word in target.positives if meaning(word))
     if has_the_words or (name_rank(name) >= SAYS_CHURN and yes_means_churn(name)):
@@ -82,9 +90,12 @@ def _by_words(name: str, cells: pd.Series, model: Classifier) -> Flags | None:
 
 
 def other_sign_of_leaving(model: Classifier, file: FileColumns) -> tuple[str, Flags] | None:
-    """The name of a column other than the label that says who has left, and those rows. It is a
-    date of leaving; or a new or leaking column that has the label's words, is named for churn, or
-    is the account's status. It only keeps leavers off a list, and never evaluates the model."""
+    """Find a column besides the label that says who has left. Returns its name and those rows.
+
+    It can be a date of leaving. It can also be a column that is new or was a leak, if it has the
+    label's words, is named for churn, or is the account's status. The result only keeps leavers off
+    a call list, and is never used to evaluate the model.
+    """
     segmented = model.baseline.columns if model.baseline else ()
     # These were no sign of leaving in training, or they would have been left out as leaks.
     ordinary = [*model.attributes, *(column.bins.name for column in segmented)]

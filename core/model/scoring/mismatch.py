@@ -1,4 +1,8 @@
-"""Refuse a file in which an attribute is unlike in training, since its scores would be wrong."""
+"""Refuse a file in which an attribute is unlike in training, since its scores would be wrong.
+
+Each test returns a *fault*, the words that follow the attribute's name in the message, or None if
+the attribute passes. `spread` is its distribution in training.
+"""
 
 from collections.abc import Collection
 
@@ -73,9 +77,12 @@ def _zeroed(term: Effect, spread: Distribution, values: pd.Series) -> str | None
     return f"is 0 in {percent(share)} of rows, which it seldom was in training"
 
 
-def _as_years(spread: Distribution, values: pd.Series) -> bool:
-    """Whether three years or more of months now seem rounded to whole years: all about a twelfth of
-    what they were, and some 0."""
+def _months_became_years(spread: Distribution, values: pd.Series) -> bool:
+    """Whether a column that was in months in training now seems to be in whole years.
+
+    Its values must be about a twelfth of what they were, and some must be 0. Training's must have
+    reached at least 36.
+    """
     if spread.high < 36 or (values == 0).mean() < 0.05:
         return False
     pairs = (spread.median, values.mean()), (spread.high, values.max())
@@ -83,8 +90,10 @@ def _as_years(spread: Distribution, values: pd.Series) -> bool:
 
 
 def _other_size(term: Effect, spread: Distribution, values: pd.Series) -> str | None:
-    """The fault, if the typical value suggests another unit. The range alone can miss that: smaller
-    values can stay within it, and so can larger ones of a skewed number."""
+    """The fault, if the typical value is so far from training's that the unit must have changed.
+
+    Checking the range is not enough: values in another unit can still lie within it.
+    """
     if term.kind != "number" or term.is_age or not (trained := term.notation.size):
         return None
     sizes = np.abs(values[values.notna() & (values != 0)].to_numpy())
@@ -96,7 +105,7 @@ def _other_size(term: Effect, spread: Distribution, values: pd.Series) -> str | 
     # Fractions where training had whole numbers, as years for months, are evidence of their own.
     has_new_fractions = was_whole and (sizes % 1 > 0).mean() > 0.5
     times = RATIO_WITH_FRACTIONS if has_new_fractions else OTHER_UNIT_RATIO
-    if 1 / times < np.median(sizes) / trained < times and not _as_years(spread, values):
+    if 1 / times < np.median(sizes) / trained < times and not _months_became_years(spread, values):
         return None
     return (
         f"is typically {shown(float(np.median(sizes)))}, against {shown(trained)} in training, as "

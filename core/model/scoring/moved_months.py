@@ -35,7 +35,11 @@ def _series(names: Iterable[str]) -> dict[tuple[str, ...], dict[int, str]]:
 
 
 def check_months(trained: Sequence[str], needed: Sequence[str], names: Sequence[str]) -> None:
-    """Refuse a file with these `names` if a series that the model needs has moved on."""
+    """Refuse a file in which a series of monthly columns, like `arpu_7`, `arpu_8`, has moved on.
+
+    `trained` has the training table's columns, `needed` the model's attributes, and `names` the
+    file's columns. A series matters only if an attribute is in it.
+    """
     now = _series(names)
     for stem, then in _series(trained).items():
         later = now.get(stem, {})

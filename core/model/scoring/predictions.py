@@ -33,7 +33,7 @@ _TAKEN = {"score", "probability", "rank", "flags", "call", "expected_profit", "p
 
 
 def identifier_heading(name: str, model: Model) -> str:
-    """The identifier keeps its name, unless a result column has it."""
+    """The identifier's heading among results: `name`, plus "_id" if that name is taken."""
     taken = {*_TAKEN, *model.result_columns}
     return f"{name}_id" if name.lower() in taken else name
 
@@ -143,8 +143,11 @@ class Predictions(ABC):
         return self.file.grid.names if self.file else list(self.frame.columns)
 
     def column(self, name: str, trained: TrainedColumns | None = None) -> pd.Series:
-        """Any column of the file, for these rows. One that is no attribute is read now, as
-        `trained` says if that is given."""
+        """Any column of the file, for these rows.
+
+        A column that is not one of the model's attributes is typed on demand, by `trained` if
+        given.
+        """
         if self.file is None or name in self.model.formula.inputs:
             return self.frame[name]
         return self.file.typed(name, trained).iloc[self.frame.index]
@@ -197,12 +200,12 @@ class Predictions(ABC):
 
     @abstractmethod
     def _figures(self) -> dict[str, Floats]:
-        """The listing's columns of results."""
+        """The numeric result columns of `listing`, such as score and probability, by name."""
 
     @property
     @abstractmethod
     def realised_sentence(self) -> str | None:
-        """How the model did on the rows that have the label, if the file has any."""
+        """A sentence on how the model did on the rows that have the label, or None."""
 
     def _counts(self) -> Counts | None:
         return None
@@ -210,9 +213,11 @@ class Predictions(ABC):
     def listing(
         self, rows: Ints | None = None, carry: Sequence[str] = (), names: Names = REAL
     ) -> pd.DataFrame:
-        """The table of results, with ranks, reasons and flags: for `rows` in their order, or else
-        for all in the file's. The file's columns `carry` follow the identifier, as they were
-        written."""
+        """The table of results, with ranks, reasons and flags.
+
+        It has the positions `rows` in that order, or else all rows in the file's order. The file's
+        columns named in `carry` are copied in after the identifier, as they were written.
+        """
         chosen = slice(None) if rows is None else rows
         frame = self.frame[self.model.attributes].iloc[chosen]
         why, *groups = reasons.reasons(
@@ -245,7 +250,8 @@ class Predictions(ABC):
 
     @cached_property
     def drift(self) -> pd.DataFrame:
-        """Each `attribute`'s stability `index`, and the `change` if it has drifted."""
+        """A table with a row for each `attribute` and main pair: its stability `index`, and a
+        phrase for the `change`, which is empty unless it has drifted."""
         model, counts, frame, w = self.model, self._counts(), self.frame, self.weights
 
         def unless_stayers(names: Sequence[str], index: float, change: str) -> tuple[float, str]:

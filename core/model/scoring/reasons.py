@@ -1,6 +1,7 @@
 """Why a customer scores high, and what is doubtful about their row, in plain words.
 
-Each distinct sentence is made once, so a million rows need no Python loop.
+Each distinct sentence is made once, so a million rows need no Python loop. `Sentences` holds each
+row's position among the distinct sentences, and those sentences.
 """
 
 import math
@@ -87,7 +88,10 @@ def _cells(counts: Counts, attributes: Sequence[str], codes: Mapping[str, Ints])
 
 
 def _is_contradicted(counts: Counts, attributes: Sequence[str], cells: Ints) -> Flags:
-    """Whether the model's own customers in each row's group left no more often than everybody."""
+    """For each row, whether its bin had no more than average churn in the model's own table.
+
+    The counts then contradict giving these attributes as a reason. `cells` comes from `_cells`.
+    """
     if (tally := counts.tally(attributes)) is None:
         return np.zeros(len(cells), bool)
     customers, churners = np.array(tally.customers), np.array(tally.churners)
@@ -125,8 +129,10 @@ def _joined(first: Sentences, second: Sentences) -> Sentences:
 
 
 def _largest(parts: Iterable[Floats], rows: int, least: float) -> NDArray[np.int16]:
-    """Which parts are each row's first, second and third largest; -1 where too few exceed
-    `least`."""
+    """For each row, the indices of the three `parts` with the most points, as an array (3, rows).
+
+    Only points above `least` count, and -1 fills the remaining places.
+    """
     which, sizes = np.full((REASONS, rows), -1, np.int16), np.full((REASONS, rows), least)
     for j, points in enumerate(parts):
         beats = points > sizes
@@ -140,8 +146,11 @@ def _largest(parts: Iterable[Floats], rows: int, least: float) -> NDArray[np.int
 
 
 def _pair_reasons(formula: Formula, frame: pd.DataFrame, points: Floats) -> Iterator[Floats]:
-    """Each pair's points as a reason: 0 where it only offsets its attributes' own points, or is
-    small beside them."""
+    """Yield, for each pair, the points by which it competes to be a row's reason.
+
+    They are the pair's points, reduced by whatever its two attributes subtract on their own. They
+    are 0 where that is small beside the attributes' own points.
+    """
     by_name = {term.name: row for term, row in zip(formula.terms, points, strict=True)}
     for pair, together in zip(formula.pairs, formula.pair_points(frame), strict=True):
         first, second = (by_name[name] for name in pair.names)
@@ -152,8 +161,12 @@ def _pair_reasons(formula: Formula, frame: pd.DataFrame, points: Floats) -> Iter
 def reasons(
     model: Model, counts: Counts | None, frame: pd.DataFrame, points: Floats, names: Names
 ) -> list[list[pd.api.extensions.ExtensionArray]]:
-    """The attributes and pairs that raise each score most; and, given counts, the group that each
-    stands for. What the counts contradict is no reason. `points` has a row for each term."""
+    """Sentences on the three attributes or pairs that raise each row's score most.
+
+    The result's first list has three columns: each row's first, second and third reason. With
+    `counts`, a second list says how many customers like that left in the model's table, and a
+    reason that those counts contradict is skipped. `points` has a row for each term.
+    """
     formula = model.formula
     terms, bins = {term.name: term for term in formula.terms}, counts.bins if counts else {}
     subjects = [*((name,) for name in terms), *(pair.names for pair in formula.pairs)]

@@ -54,7 +54,7 @@ class RiskScores(Predictions):
 
     @property
     def _weighted_outcomes(self) -> Floats:
-        """Two rows: each row's weight if its outcome is known, and if it has left."""
+        """The rows' weights, stacked twice: masked to known outcomes, and masked to leavers."""
         return np.array([self.known, self.left]) * (1.0 if self.weights is None else self.weights)
 
     @property
@@ -125,8 +125,8 @@ class RiskScores(Predictions):
 
     @cached_property
     def other_sign(self) -> tuple[str, Flags] | None:
-        """For a file without outcomes, the name of another column that says who has left, and those
-        rows of the file."""
+        """For a file without the label: the name of another column that says who has left, and
+        which of the file's rows have. None if there is no such column."""
         if self.outcomes is not None or self.file is None or self.model.origin.recipe:
             return None
         return other_sign_of_leaving(self.model, self.file)
@@ -141,10 +141,11 @@ class RiskScores(Predictions):
 
     @cached_property
     def has_left(self) -> Flags:
-        """The rows of the customers whose latest known outcome is that they left. Without dates to
-        tell the latest, any of their rows counts. Of contracts, only those that have ended.
+        """For each row, whether its customer has left, going by their latest known outcome.
 
-        A built table has rows only for customers, so a later row means that they are back.
+        If the rows have no dates, any one that says "left" is enough. If they are contracts, each
+        row keeps its own outcome. In a table built from records, only current customers have rows,
+        so any later row means that the customer is back.
         """
         if self.label_question:
             raise self.label_question
@@ -181,15 +182,20 @@ class RiskScores(Predictions):
 
     @property
     def has_outcomes(self) -> bool:
-        """Whether it is known who of today's customers left and who stayed. In an export of current
-        customers nobody has left yet, whatever its label says, so their outcomes are open."""
+        """Whether today's customers include known leavers and stayers, and it is not too early.
+
+        An export of current customers has no outcomes even if it has the label: nobody has left
+        yet.
+        """
         decided = self.decided
         return bool(decided.left.any() and not decided.left.all() and not decided.is_premature)
 
     @property
     def is_premature(self) -> bool:
-        """Whether only a handful have left, and so far fewer than expected that the period must
-        have only begun."""
+        """Whether it seems too early to evaluate the outcomes.
+
+        It is if only a handful have left, and the model expects over ten times as many.
+        """
         leavers = int(self.left.sum())
         if self.is_model_table or not 0 < leavers < HANDFUL:
             return False
@@ -198,7 +204,7 @@ class RiskScores(Predictions):
 
     @property
     def customer_weights(self) -> Floats:
-        """How many customers each row stands for. Weights that are shares average one."""
+        """How many customers each row stands for: the weights, scaled to average at least 1."""
         if self.weights is None or not len(self.weights):
             return np.ones(len(self.frame))
         return self.weights / (min(float(self.weights.mean()), 1.0) or 1.0)
@@ -209,7 +215,7 @@ class RiskScores(Predictions):
         return len(self.current.frame) - len(self.remaining.frame)
 
     def amounts(self, name: str) -> pd.Series:
-        """A column of numbers as the file has it, also where the model takes one for a code."""
+        """A column of numbers as the file has it, even codes like 999 that the model blanks."""
         term = next((term for term in self.model.formula.terms if term.name == name), None)
         if self.file is None or term is None or not term.notation.codes:
             return self.frame[name]
@@ -226,8 +232,8 @@ class RiskScores(Predictions):
         return self.model.calibration.probabilities(self.scores)
 
     def computed(self) -> Self:
-        """Fill the slow cached properties now, so that a background thread spares a page the
-        wait."""
+        """Fill the slow cached properties, and return self. A background thread calls this so that
+        a page need not wait for them."""
         listed = self.remaining
         _ = listed.ranks, listed.probabilities, listed.flagged, self.newest.drift
         return self

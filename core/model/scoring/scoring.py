@@ -111,8 +111,11 @@ def apply_to_file(
     reading: dict[str, Any],
     apply: Callable[[Grid, TableOptions], Rows],
 ) -> Rows:
-    """Open a file and `apply` the model to it. The options that the model's own table was read
-    with are tried if the file cannot be read without them."""
+    """Open a file, and return the result of calling `apply` with its grid and the reading options.
+
+    Options about what values mean are inherited from the model's table, unless `reading` overrides
+    them. Those about layout, such as the separator, are tried only if reading fails without them.
+    """
     as_fitted, (trained, optional) = model.table_options, _wanted(model, value_column)
     as_fitted = as_fitted.replace(encoding=as_fitted.encoding or model.origin.encoding)
     given = {name: value for name, value in reading.items() if value is not None}

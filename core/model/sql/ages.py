@@ -1,4 +1,8 @@
-"""Dates as ages, counted from the same day as in a file to score."""
+"""SQL that turns dates into ages, counted from the same day as in a file to score.
+
+The rules are those of `table/values/ages.py`. The *table's date* is the day on which it was
+exported, and a *stray* is one of a few dates long after all others, such as a mistyped year.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -29,8 +33,11 @@ def given_day(as_of: str, sql: Dialect) -> str:
 
 
 def _window_columns(days: str, name: Callable[[str], str]) -> Columns:
-    """The working columns that find stray dates: each date's rank from the latest, the date before
-    it, one `RUN` dates earlier still, and the number of dates and the oldest."""
+    """SQL for the working columns that find strays in the column `days`. `name` makes their names.
+
+    For each date they give its rank from the latest, the date before it, and the date `RUN` places
+    before that. They also give the number of dates, and the oldest.
+    """
     window = f"OVER (PARTITION BY CASE WHEN {days} IS NULL THEN 1 ELSE 0 END ORDER BY {days} DESC)"
     return {
         name("place"): [f"ROW_NUMBER() {window}"],
@@ -42,8 +49,8 @@ def _window_columns(days: str, name: Callable[[str], str]) -> Columns:
 
 
 def _table_day(term: Effect, days: str, name: Callable[[str], str], sql: Dialect) -> list[str]:
-    """SQL for the table's date, as `own_date` finds it: `lag` days after the latest date that is no
-    stray."""
+    """SQL for the table's date, as `infer_file_date` finds it: `lag` days after the latest date
+    that is no stray."""
     place, before, earlier, count = (
         f"t.{name(k)}" for k in ("place", "before", "earlier", "count")
     )
@@ -58,7 +65,8 @@ def _table_day(term: Effect, days: str, name: Callable[[str], str], sql: Dialect
 
 
 def _has_enough_dates(term: Effect, name: Callable[[str], str], sql: Dialect) -> str:
-    """A condition on whether the table's dates can tell its date, by the rule for a file."""
+    """SQL that tests whether the table's date can be inferred from this term's column, by the same
+    rule as for a file."""
     notation = term.notation
     count, day, oldest = (f"t.{name(k)}" for k in ("count", "day", "oldest"))
     enough = f"{count} >= {notation.fewest_dates or FEWEST_DATES}"
@@ -77,9 +85,13 @@ def age_steps(
     spare: Mapping[str, str],
     sql: Dialect,
 ) -> tuple[list[Columns], str | None]:
-    """The SELECTs that turn these terms' dates into ages, each as the columns that it adds or
-    replaces; and any column that is NULL if the table's rows cannot tell its date. `row_day` is the
-    column of each row's date, and `spare` has an unused stem for each term's working columns."""
+    """The SELECTs that turn these terms' dates into ages, each as the columns that it sets.
+
+    Also returns the name of a guard column, or None if no date is inferred. The guard is 0, or NULL
+    if the table's date cannot be inferred, so adding it to the score makes a doubtful score NULL.
+    `row_day` is the column with each row's own date, if there is one. `spare` maps each term's name
+    to an unused prefix for its working columns.
+    """
     windows, table_days, ages = Columns(), Columns(), Columns()
     tests = []
     for term in terms:

@@ -12,8 +12,12 @@ LONGEST_NAME = 63  # bytes
 
 
 def _squeeze_by_replacing(char: str, join: str) -> str:
-    """A `Dialect.squeeze` without regular expressions: it marks each space, drops each mark that a
-    space follows along with that space, and then drops the other marks."""
+    """A `Dialect.squeeze` template, to collapse runs of whitespace, without regular expressions.
+
+    It puts a marker after each space, removes every marker and space that stand together in that
+    order, and then removes the other markers. `char` is the dialect's function from a code to a
+    character, and `join` its concatenation operator.
+    """
     text, mark = "{0}", f"{char}(1)"
     for code in (9, 10, 13, 160):
         text = f"REPLACE({text}, {char}({code}), ' ')"

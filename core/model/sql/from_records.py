@@ -24,7 +24,7 @@ _TOMORROW = "CURRENT_DATE - DATE '1970-01-01' + 1"
 
 
 def _table_names(recipe: Recipe, renamed: Mapping[str, str]) -> list[str]:
-    """Each part's table: that of its file's name, unless it is `renamed`."""
+    """The name of each part's table in the database: the part's own, unless it is `renamed`."""
     names = {part.name: '"' + part.name.replace('"', '""') + '"' for part in recipe.parts}
     for asked, table in renamed.items():
         if not (matches := matching(asked, list(names))):
@@ -85,7 +85,10 @@ def _files(tables: list[RecordTable]) -> Relations:
 
 
 def _customer_name(recipe: Recipe, source: int, sql: Dialect) -> tuple[str, str]:
-    """The customer's name as `score` spells it, and the joins that give it."""
+    """SQL for the customer's name as `score` spells it, and the JOIN clauses that it needs.
+
+    `source` is the position of the part that says who the customers are.
+    """
     first = next(k for k, part in enumerate(recipe.parts) if not part.link)
     places = list(dict.fromkeys([first, source]))
     spellings = "SELECT DISTINCT ON (c) c, who FROM cs_file{} ORDER BY c, place"
@@ -96,8 +99,8 @@ def _customer_name(recipe: Recipe, source: int, sql: Dialect) -> tuple[str, str]
 
 
 def _column(model: Model, recipe: Recipe, k: int, attribute: AttributeSql, column: str) -> str:
-    """An attribute's column. A number that the model takes for a category is spelt as a file has
-    it: 7, and not 7.0."""
+    """SQL for an attribute's value, from its `column`. A number that the model takes for a category
+    is spelt as a file has it: 7, and not 7.0."""
     is_number = attribute.fact is None or recipe.parts[k].facts[attribute.fact].kind != "category"
     if is_number and model.formula.inputs.get(attribute.name) == "category":
         return rf"REGEXP_REPLACE(CAST({column} AS TEXT), '\.0+$', '')"

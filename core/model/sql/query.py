@@ -29,7 +29,10 @@ def _minus(value: str, amount: float, sql: Dialect) -> str:
 def curve_branches(
     value: str, knots: Sequence[float], heights: Sequence[float], sql: Dialect
 ) -> list[tuple[str, str]]:
-    """The branches of a curve, up to its last knot."""
+    """The CASE branches, as (condition, result), that give a curve's height at `value`.
+
+    They stop at the last knot, so the caller supplies the ELSE.
+    """
     branches = [(f"{value} <= {sql.number(knots[0])}", sql.number(heights[0]))]
     for k in range(len(knots) - 1):
         slope = (heights[k + 1] - heights[k]) / (knots[k + 1] - knots[k])
@@ -68,7 +71,7 @@ def scores(
     probability: bool,
     as_of: str | None,
 ) -> list[str]:
-    """The SELECT of the scores of `rows`, which is what follows FROM and is named `t`."""
+    """The lines of the SELECT that scores `rows`: the SQL after FROM, with the alias `t`."""
     formula, options = model.formula, model.table_options
     terms, taken = formula.terms, {name.lower() for name in model.attributes}
     keys = [model.origin.identifier] if model.origin.identifier else formula.sources

@@ -56,8 +56,12 @@ class RecordTable:
             yield lambda text: [_replaced(f"LOWER({text})", PADDED_NUMBER, r"\1")]
         yield lambda text: [f"CASE WHEN LOWER({text}) NOT IN ({blanks}) THEN {text} END"]
 
-    def _as_written(self, name: str, column: str) -> list[str]:
-        """The text of a date. Without a zone of the recipe's, its offset is ignored."""
+    def _date_text(self, name: str, column: str) -> list[str]:
+        """SQL for the date column `name` as trimmed text, ready to parse.
+
+        An offset from UTC is removed, unless the recipe has a zone for the column. In a file of
+        whole months, a bare month gets the day 01.
+        """
         assert self.sql.reads
         text = whole = self._text(column)
         if name not in self.part.zones:
@@ -67,7 +71,7 @@ class RecordTable:
         return case("", [(self.sql.reads.is_text.format(column), text)], [whole])
 
     def _in_zone(self, zone: str, text: str) -> list[str]:
-        """The text of a time, moved to the zone if it has an offset."""
+        """SQL that converts the text of a time to local time in `zone`, if it has an offset."""
         moment = f"CAST({WITHOUT_SPACE.format(text)} AS TIMESTAMPTZ)"
         local = f"{moment} AT TIME ZONE {self.sql.string(zone)}"
         has_offset = f"{_replaced(text, ZONED, '')} <> {text}"
@@ -77,7 +81,7 @@ class RecordTable:
         """The steps from a column of dates to days since 1970, with placeholders null."""
         notation = self._notation(name)
         *rewriting, counting = date_steps(notation, self.sql)
-        yield partial(self._as_written, name)
+        yield partial(self._date_text, name)
         yield from rewriting
         if name in self.part.zones:
             yield partial(self._in_zone, self.part.zones[name])
@@ -107,9 +111,13 @@ class RecordTable:
         return f"({' '.join(line.strip() for line in lines)}) = 1"
 
     def lines(self, link_keys: Sequence[str], holder: str | None) -> list[str]:
-        """The SELECT. `who` is the customer as this table writes them, and `key0`, `key1`… are the
-        columns `link_keys`, by which other tables find their customers here. If this one is linked,
-        `holder` is the SELECT of its `link` and `c`."""
+        """The lines of the SELECT of `cs_file{k}`.
+
+        Besides the usual columns, `who` is the customer as this table writes them. `key0`, `key1`…
+        are the columns `link_keys`, by which other tables look up their customers here. If this
+        table looks up its own customers elsewhere, `holder` is a SELECT of that table's `link`, `c`
+        and `who`.
+        """
         part, column = self.part, self.source.column
         keys = list(self._key_steps(self.has_loose_keys))
         columns = {"who": (column(part.customer), list[Step]())}

@@ -21,8 +21,11 @@ def nested(inner: list[str], name: str, sql: Dialect) -> list[str]:
 
 
 def read(columns: Mapping[str, tuple[str, list[Step]]], rows: list[str], sql: Dialect) -> list[str]:
-    """A subquery `t` with each column after its steps. Each round of steps has its own SELECT, so
-    that no expression is written twice."""
+    """The lines of a subquery `t` that converts columns of `rows`, the SQL after FROM.
+
+    `columns` maps each result's name to its source column and the steps that convert it. Each round
+    of steps has its own nested SELECT, so that no expression is written twice.
+    """
     for depth in range(max(1, *(len(steps) for _, steps in columns.values()))):
         selected = {}
         for name, (column, steps) in columns.items():

@@ -13,9 +13,11 @@ _DEFAULT_SCHEMA = ("tsql", "snowflake")  # the dialects in which db..table has t
 
 
 class SourceTable:
-    """The table that a query reads, with `table` as the SQL to follow FROM. `headings` holds the
-    names that the training file wrote with padding. A table that `is_nested` is a part of the query
-    itself."""
+    """The table that a query reads. Its attribute `table` is the SQL to follow FROM.
+
+    `headings` maps a column's name to its heading in the training file, where that had extra
+    spaces. `is_nested` says that the table is a relation defined within the query itself.
+    """
 
     def __init__(
         self, table: str, headings: Mapping[str, str], sql: Dialect, is_nested: bool = False

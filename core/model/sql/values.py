@@ -1,4 +1,8 @@
-"""From a column, typed or as the export's text, to the number that the model was fitted on."""
+"""SQL that converts a column, typed or as text, to the number that the model was fitted on.
+
+The conversion is a chain of *steps*. Each takes the SQL of a value, and returns the lines of an
+expression.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -142,8 +146,12 @@ def _duration(sql: Dialect, reads: TextColumns, unit: str, column: str) -> list[
 
 
 def _as_fraction(sql: Dialect, size: float, column: str) -> list[str]:
-    """SQL that divides a column of percentages by 100 if most are far above their typical `size` in
-    training. A file to score is read by the same rule."""
+    """SQL that turns percentages stored as 5 into the 0.05 that the model was trained on.
+
+    `size` is the column's typical value in training, as a fraction. The whole column is divided by
+    100 if most of its values other than 0 are over ten times that, and is otherwise unchanged. A
+    file to score gets the same correction.
+    """
     is_large = (
         f"CASE WHEN ABS({column}) > {sql.number(10 * size)} THEN 1 WHEN {column} <> 0 THEN -1 END"
     )
@@ -182,8 +190,10 @@ def blank_values(notation: Notation, is_dated: bool, options: TableOptions) -> l
 def steps(
     notation: Notation, is_dated: bool, sql: Dialect, options: TableOptions
 ) -> Iterator[Step]:
-    """The steps from a column to the model's number, each applied to the result of the last. An age
-    is still a date after them."""
+    """The steps from a column to the model's number, each applied to the result of the last.
+
+    A date ends as days since 1970. If the model uses it as an age, `age_steps` does the rest.
+    """
     yield from (date_steps if is_dated else _number_steps)(notation, sql)
     if codes := ", ".join(map(sql.number, blank_values(notation, is_dated, options))):
         yield lambda column: [f"CASE WHEN {column} NOT IN ({codes}) THEN {column} END"]

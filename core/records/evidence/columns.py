@@ -83,7 +83,8 @@ class Columns:
         return self.values[name].iloc[self.sample]
 
     def describe(self, rows: Flags) -> str:
-        """Such as "12 rows of orders.csv", counting the rows with a customer and a date."""
+        """Count these rows in words, as in "12 rows of orders.csv". Rows without a customer or a
+        date are not counted."""
         count = int(np.count_nonzero(rows & self.records.usable))
         return f"{counted(count, 'row')} of {self.filename}"
 
@@ -101,7 +102,10 @@ class Columns:
 
     @cached_property
     def whole_sample(self) -> Ints:
-        """As `sample`, but up to the records' last day, for what only the newest rows can show."""
+        """The positions of a sample of all usable rows, including those after the cutoff.
+
+        It is for evidence that only the newest rows can give.
+        """
         return self._sample_rows(self.records.usable)
 
     def as_category(self, name: str) -> pd.Series:
@@ -127,7 +131,7 @@ class Columns:
         return np.asarray(self.values[name].isin(wanted).to_numpy(), bool)
 
     def rows_of(self, rule: Rows) -> Flags:
-        """The rows that a rule of the recipe marks, on whichever day."""
+        """Which rows match a rule of the recipe, regardless of the day on which it takes effect."""
         if not rule.values:
             return self.filled(rule.column)
         return np.asarray(self.rows_with(rule.column, rule.values) != rule.is_negated)

@@ -39,10 +39,11 @@ def find_currencies(columns: Columns) -> Currencies | None:
 
 
 def _currencies_for(columns: Columns, all_currencies: Sequence[Currencies]) -> Currencies | None:
-    """The currencies of a file's amounts, if there are several: its own, or else its customers'.
+    """The column of currencies that applies to a file's amounts, or None unless it has several.
 
-    Only refunds take theirs from another log. For any other file, having one would tell that the
-    customer was to pay later.
+    That is the file's own column, or else one in a file of customer facts. Only a log of refunds
+    may use another log's. For any other file, a currency from a later payment would reveal that the
+    customer went on to pay.
     """
     is_of_refunds = columns.file.is_of_refunds
     of_file = next((c for c in all_currencies if c.columns is columns), None)
@@ -53,7 +54,11 @@ def _currencies_for(columns: Columns, all_currencies: Sequence[Currencies]) -> C
 
 
 def in_rows_of(records: Records, holder: Records, values: Floats) -> Floats:
-    """For each row of `records`, the first of the holder's `values` that its customer has."""
+    """Look up a value in the file `holder` for each row of the file `records`, by customer.
+
+    `values` has an entry for each row of `holder`. A customer gets their earliest value that is not
+    blank, or NaN. If the two files are the same, each row keeps its own value.
+    """
     if holder is records:
         return values
     rows = np.flatnonzero(holder.usable & ~np.isnan(values))
@@ -64,7 +69,7 @@ def in_rows_of(records: Records, holder: Records, values: Floats) -> Floats:
 
 
 def _is_converted(name: str) -> bool:
-    """Whether a column names its currency, like `amount_usd`, and so has one in every row."""
+    """Whether a column's name, like `amount_usd`, fixes its currency for every row."""
     return any(currencies_in([word.upper()]) for word in words(name))
 
 

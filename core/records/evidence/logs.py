@@ -1,4 +1,8 @@
-"""What a log's rows are: purchases, failed charges, refunds, or the lines of invoices."""
+"""What a log's rows are: purchases, failed charges, refunds, or the lines of invoices.
+
+A *void* row, such as a failed charge, counts neither as activity nor as spend. A refund lowers the
+spend, and is no activity either.
+"""
 
 from collections.abc import Iterator
 
@@ -52,13 +56,20 @@ class LogExaminer:
         return any((self.columns.numbers(name)[marked] < 0).mean() > 0.5 for name in signed)
 
     def _is_refunded(self, mark: str, marked: Flags) -> bool:
-        """Whether a log of refunds accounts for the rows with this mark, or this is that log."""
+        """Whether the `marked` rows are already handled as refunds, and so must not be void too.
+
+        They are if a separate log of refunds has them, or if this is that log and `mark` speaks of
+        a refund. `mark` is the column's name, with the status value if there is one.
+        """
         if self.columns.file.is_of_refunds:
             return vocabulary.says_refund(mark)
         return self._refunds.are_in_refund_log(mark, marked)
 
     def _dated_failures(self) -> Iterator[Rows]:
-        """The sales that a date, such as `cancelled_at`, marks as failed."""
+        """Yield a rule for each column of dates, like `cancelled_at`, that marks failed sales.
+
+        Such a column is also excluded from the attributes.
+        """
         columns = self.columns
         for name in filter(vocabulary.names_a_failure, columns.of_kind("date")):
             is_filled = columns.filled(name)
@@ -71,8 +82,12 @@ class LogExaminer:
     def _failed_and_late(
         self, name: str, rows: dict[str, Flags], candidates: list[str]
     ) -> tuple[list[str], list[str]]:
-        """Of a status column's `candidates`, the values that mark a failed event, and those that
-        may have been set after their event. `rows` has the rows with each of its values."""
+        """Classify the values `candidates` of the status column `name`.
+
+        Returns the values that mean a failed event, and the values that may have been set some time
+        after the event, such as "refunded". A value can be in both lists. `rows` maps each of the
+        column's values to the rows that have it.
+        """
         columns = self.columns
         failed, doubtful = vocabulary.failure_values(name, list(rows), self._is_of_sales)
         failed += [level for level in doubtful if timing.are_exceptions(columns, rows[level])]
@@ -85,8 +100,10 @@ class LogExaminer:
         return [level for level in failed if level in candidates], late
 
     def _failures_in(self, name: str, levels: list[str]) -> Iterator[Rows]:
-        """The failed events that a status column marks. If any of its values was set after its
-        event, the column gives no attributes."""
+        """Yield the rules that pick out failed events by the status column `name`.
+
+        If any of its values was set after the event, the column is excluded from the attributes.
+        """
         columns, changed_later = self.columns, self._refunds.changed_later
         rows = {v: marked for v in levels if (marked := columns.rows_with(name, [v])).any()}
         refunds = vocabulary.refund_values(name, levels)
@@ -112,14 +129,18 @@ class LogExaminer:
             yield Rows(column=name, values=delayed, delay=delay)
 
     def _failures(self) -> Iterator[Rows]:
-        """The failed events, in a log of sales or in the log whose silence is churn."""
+        """Yield the rules that pick out failed events.
+
+        There are none unless this is a log of sales, or the log in which no more events means
+        churn.
+        """
         if self._is_of_sales or self._defines_activity:
             yield from self._dated_failures()
             for name, levels in list(self.columns.status_columns()):
                 yield from self._failures_in(name, levels)
 
     def _excluded_by_user(self) -> Iterator[Rows]:
-        """The rows that the option `only` rules out."""
+        """Yield the rules that pick out the rows which the option `only` excludes."""
         columns = self.columns
         for asked, wanted in columns.options.only_values.items():
             for name in matching(asked, list(columns.values))[:1]:
@@ -165,7 +186,11 @@ class LogExaminer:
         return bool(0 < is_back.mean() <= MOST_REFUNDS and (paid >= -values)[is_back].mean() > 0.8)
 
     def _refund_signs(self) -> tuple[tuple[str, ...], Rows | None]:
-        """The columns that are negative in a row that is a refund, and any mark of such rows."""
+        """How a refund's row can be recognised in this log.
+
+        Returns the columns that are negative in such a row, and the rule for a status that marks
+        it, or None if there is no such status.
+        """
         columns = self.columns
         sales = sales_among([name for name in self._money if name not in columns.excluded])
         signed = [*sales[:1], *filter(None, [self._quantity, self._price])]
@@ -201,8 +226,12 @@ class LogExaminer:
                 return
         columns.fields |= {"amounts": amounts, "refunds": rule}
 
-    def _groups_lines(self, name: str) -> bool:
-        """Whether rows that share a value are one customer's on one day, and many rows do."""
+    def _is_invoice_number(self, name: str) -> bool:
+        """Whether the column `name` looks like an invoice number.
+
+        It does if many rows share a value with another, and such rows have the same customer and
+        day.
+        """
         columns, rows, values = self.columns, self.columns.sample, self.columns.sampled(name)
         if columns.kinds[name] == "number" and ((values % 1).any() or is_money(name)):
             return False
@@ -223,7 +252,7 @@ class LogExaminer:
         """Decide which column names invoices, and whether revenue is quantity times price."""
         columns, clauses = self.columns, list[str]()
         names = [name for name, kind in columns.kinds.items() if kind != "date"]
-        item = max(filter(self._groups_lines, names), key=identifier_rank, default=None)
+        item = max(filter(self._is_invoice_number, names), key=identifier_rank, default=None)
         if item:
             clauses.append(f"rows that share their '{item}' count as one event")
         if is_multiplied := bool(self._price) and not self._has_line_total():
@@ -260,7 +289,11 @@ class LogExaminer:
         return bool(repeats > 0.98 * is_nonzero.sum())
 
     def with_meanings(self, facts: list[Fact]) -> list[Fact]:
-        """The log's facts, with revenue and with what changes how each is summed."""
+        """The log's facts, completed with what `examine` found.
+
+        Each is flagged if it is negative in refunds, repeated on every line of an invoice, or net
+        of refunds. Facts for the revenue and for the amount paid back are added where they apply.
+        """
         refunds = self._refunds
         is_marked, signed = bool(self.columns.fields.get("refunds")), (*self._money, self._quantity)
         facts = [

@@ -30,8 +30,10 @@ def _agreement(values: Floats, groups: np.ndarray) -> float:
 
 
 def _is_a_numbering(name: str, values: Floats) -> bool:
-    """Whether a column is named as a numbering, like `invoice_no`. A count under such a name, like
-    `calls_num`, has a plural or zeros."""
+    """Whether a column is named as a serial number or an identifier, like `invoice_no`.
+
+    A count can have such a name too, like `calls_num`. It is told by its plural, or by values of 0.
+    """
     *others, last = words(name) or ("",)
     is_count = values.min() < 1 or (last in ("num", "number") and "".join(others).endswith("s"))
     return bool(identifier_rank(name) or (SERIAL_NUMBER.fullmatch(last) and not is_count))
@@ -72,7 +74,7 @@ def _are_few_and_arbitrary(levels: Floats) -> bool:
 
 
 def is_a_code(columns: Columns, name: str) -> bool:
-    """Whether its numbers stand for categories, as those of `zip` or `plan_code` do."""
+    """Whether a column's numbers stand for categories, as those of `zip` or `plan_code` do."""
     values = columns.numbers(name)[columns.sample]
     levels = np.unique(values[np.isfinite(values)])
     if not (is_measure(name) or is_payment(name) or is_quantity(name) or (levels % 1).any()):
@@ -90,8 +92,10 @@ def has_totals(columns: Columns, name: str) -> bool:
 
 
 def adds_up(columns: Columns, name: str) -> bool:
-    """Whether a customer with two subscriptions has the sum of this number, as with a fee and
-    unlike with an age or a discount."""
+    """Whether a column of numbers should be summed over a customer's simultaneous subscriptions.
+
+    A fee should be. An age or a discount should not.
+    """
     rows, parts = columns.sample, words(name)
     values = columns.numbers(name)[rows]
     if columns.notations[name].flag or "%" in columns.notations[name].signs:

@@ -34,7 +34,7 @@ _NO_LEVELS = "none of its values is common enough to count"
 
 
 def common_levels(sample: pd.Series) -> tuple[str, ...]:
-    """The values of a log's category that are counted."""
+    """The commonest values of a log's category. Each gets an attribute that counts its events."""
     counts = sample.value_counts()
     common = counts[counts >= max(FEWEST_EVENTS, RAREST_LEVEL * len(sample))]
     ranked = sorted(common.items(), key=lambda item: (-item[1], item[0]))
@@ -43,14 +43,25 @@ def common_levels(sample: pd.Series) -> tuple[str, ...]:
 
 @dataclass
 class Totals:
-    """Recognises customer facts that add up a log to the day of the export, like `total_spent`."""
+    """Recognises customer facts, like `total_spent`, that sum a log up to the day of the export.
+
+    Such a column leaks the label, because it includes events after the as-of dates.
+    """
 
     logs: Sequence[Columns]
     middle: int  # the middle as-of date
     all_records: Sequence[Records]
 
     def _totals_of(self, log: Columns, starts: Floats) -> Iterator[pd.DataFrame]:
-        """By customer: the `whole` total, and three measures that an honest fact may follow."""
+        """Yield tables, with a row for each customer, to compare a suspected total with.
+
+        Each is for the log's number of events, or for one of its amounts. The column `whole` is the
+        total over the whole log. The others are what a harmless fact might follow instead: the
+        total up to the middle as-of date, the mean per event, and the rate per day.
+
+        Each table comes twice, the second time for only the customers who joined after the log
+        began. `starts` has the day of each customer's first record.
+        """
         records = log.records
         first, last = records.extremes(log.days)
 
@@ -75,8 +86,12 @@ class Totals:
         return [totals for log in self.logs for totals in self._totals_of(log, starts)]
 
     def include(self, facts: Columns, name: str) -> bool:
-        """Whether the column ranks customers as the total of a whole log does, and far better than
-        as its first half or its rate. A fee or a number of seats goes with the rate."""
+        """Whether the column `name` of the customer facts is a total of one of the logs.
+
+        It is if its rank correlation with the whole log's total is high, and far higher than with
+        the early total, the mean or the daily rate. A fee or a number of seats also correlates with
+        the total, but no better than with the rate.
+        """
         values = facts.values[name][:SAMPLE].groupby(facts.records.customers[:SAMPLE]).max()
         for totals in self._totals:
             both = totals.join(values.rename("fact"), how="inner").dropna()
@@ -134,8 +149,11 @@ def _objection(columns: Columns, name: str, totals: Totals) -> str | None:
 
 
 def _reveals_outcome(columns: Columns, name: str) -> bool:
-    """Whether a customer fact tells who has left, like a status. In a table of several dates it
-    would pass for a good attribute, since it also marks those who leave after the horizon."""
+    """Whether a customer fact tells who has left by the day of the export, as a status does.
+
+    The built table's own leak screen could miss it: there it also marks the rows of customers who
+    leave long after the horizon, and so looks like a merely good attribute.
+    """
     if name_rank(name) > 2:
         return True
     records, label_source = columns.records, columns.label_source

@@ -17,8 +17,11 @@ SURE = 3.0  # standard errors
 
 
 def _lacks_leavers(records: Records, leavers: Flags, stayers: Flags) -> bool:
-    """Whether the file has far fewer of the leavers than of the stayers; the flags say whom it has.
-    Leavers can also have fewer events for honest reasons, so a log must lack nearly all of them."""
+    """Whether a far smaller share of the leavers than of the stayers is in the file `records`.
+
+    `leavers` and `stayers` say, for each such customer, whether the file has them. Leavers may
+    simply be less active, so a log must lack nearly all of them.
+    """
     if min(len(leavers), len(stayers)) < 10:
         return False
     of_leavers, of_stayers = leavers.mean(), stayers.mean()
@@ -76,8 +79,12 @@ def purged_files(
 def days_with_leavers(
     days: list[int], label_source: Records, last: int, notes: BuildNotes
 ) -> list[int]:
-    """The as-of dates, without any from before the file of leaving dates has its first leaver, if
-    many should have left by then. Such an export holds only those who were still there later."""
+    """The as-of dates `days`, without the early ones whose leavers seem to have been deleted.
+
+    If nobody leaves for a long time at the start, although many would have at the later churn rate,
+    the export holds only the customers who survived that time. The dates more than a month before
+    the first leaving are then dropped. `last` is the records' last day.
+    """
     if label_source.left is None or label_source.day is None:
         return days
     starts, exits = label_source.extremes(label_source.day)[0], label_source.leaving_days()

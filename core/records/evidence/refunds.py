@@ -1,4 +1,8 @@
-"""Money that was paid back: in a column beside the sale, or in a log of its own."""
+"""Money that was paid back: in a column beside the sale, or in a log of its own.
+
+An amount is *gross* if it still includes what was paid back later, and *net* if the export has
+already subtracted that. A net amount would reveal a refund before the day on which it was made.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations
@@ -58,10 +62,11 @@ class RefundExaminer:
         self.changed_later = np.zeros(len(columns.is_early), bool)  # the rows set after their sale
 
     def _gross_and_net(self, repaid: str, money: Sequence[str]) -> list[str]:
-        """The sales that hold what was paid back. This notes those that do not in `net`.
+        """Return the gross sales columns among `money`, and store the net ones in `net`.
 
-        An amount that is often smaller than its refund is net, unless it is only one line's. So is
-        one that falls short of a gross amount where there was a refund.
+        `repaid` is the column of amounts paid back. A column is net if it is often smaller than the
+        refund, unless it is only one line of an invoice. It is also net if, in the refunded rows,
+        it falls below its usual share of a gross column.
         """
         if not money:
             return []
@@ -79,8 +84,11 @@ class RefundExaminer:
         return [name for name in gross if name not in self.net]
 
     def _shortfalls(self, sales: Sequence[str]) -> Iterator[tuple[str, Flags]]:
-        """Amounts with the rows in which they are far below their usual share of another amount
-        or, if they are called net, are nothing."""
+        """Yield each column that may be net of refunds, with the rows that seem refunded.
+
+        In those rows it is far below its usual share of another column, or it is 0 and named as
+        net.
+        """
         values = self.columns.values
         for name, gross in permutations(sales, 2):
             share = values[name] / values[gross].where(values[gross] > 0)
@@ -89,7 +97,11 @@ class RefundExaminer:
         yield from ((name, (values[name] == 0).to_numpy()) for name in sales if says(NET, name))
 
     def _leave_out_net_amounts(self, sales: Sequence[str]) -> None:
-        """Where no column says what was paid back, an amount that it lowered later is a leak."""
+        """Exclude the columns among `sales` that later refunds seem to have lowered.
+
+        This is for a log without a column of refunds. The gross amount cannot be restored there, so
+        a net one would be a leak.
+        """
         columns = self.columns
         for name, marked in self._shortfalls(sales):
             is_kept = matching(name, columns.options.keep)
@@ -100,8 +112,11 @@ class RefundExaminer:
                 columns.notify("leak", text, "keep")
 
     def examine(self, money: Sequence[str], is_multiplied: bool) -> None:
-        """Decide what a column of refunds lowers, and when. `money` are the log's other amounts,
-        and with `is_multiplied` it also has a revenue."""
+        """Decide which amounts the log's column of refunds is subtracted from, and on which day.
+
+        `money` names the log's other columns of money. `is_multiplied` says that the log also has a
+        revenue, computed as quantity times price.
+        """
         columns, repaid = self.columns, self.repaid
         if not repaid or not (marked := np.abs(columns.numbers(repaid)) > 0).any():
             sales = sales_among(money)
@@ -141,7 +156,10 @@ class RefundExaminer:
         return np.asarray(sales.isin(refunds))
 
     def are_in_refund_log(self, mark: str, marked: Flags) -> bool:
-        """Whether the log of refunds accounts for the rows with this status or column of dates."""
+        """Whether the separate log of refunds already covers the `marked` sales.
+
+        `mark` is the text that marks them: a column's name, with the status value if there is one.
+        """
         if not self.columns.refund_log or not marked.any() or not vocabulary.can_come_later(mark):
             return False
         return vocabulary.says_refund(mark) or bool(self._is_in_refund_log[marked].mean() >= 0.5)

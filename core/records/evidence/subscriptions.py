@@ -1,4 +1,9 @@
-"""What a file of subscriptions shows: trials, notice given, add-ons and late renewals."""
+"""What a file of subscriptions shows: trials, notice given, add-ons and late renewals.
+
+*Notice* here is a customer's announcement that they will leave, which comes before the end of the
+subscription. An *add-on* is a subscription that runs beside another of the same customer. A *mark*
+is a status value, a flag or a filled date that sets a row apart.
+"""
 
 from collections.abc import Callable, Iterator
 from itertools import compress
@@ -30,8 +35,11 @@ FEWEST_ROWS = 5
 
 
 def _gaps(customers: Ints, starts: Floats, ends: Floats, is_counted: Flags) -> pd.Series:
-    """For each subscription that follows another of its customer's: the days from the end of the
-    earlier ones to its start, which are negative if those still run."""
+    """The days between each subscription's start and the latest end of its customer's earlier ones.
+
+    A gap is negative if an earlier subscription still runs. The result is indexed by row, has only
+    rows in `is_counted`, and omits each customer's first subscription.
+    """
     stops = np.nan_to_num(ends, nan=np.inf)
     terms = pd.DataFrame({"who": customers, "start": starts, "stop": stops})
     terms = terms[is_counted & (stops > starts)].sort_values(["who", "start"])
@@ -40,8 +48,11 @@ def _gaps(customers: Ints, starts: Floats, ends: Floats, is_counted: Flags) -> p
 
 
 def find_grace(records: Records, last: int, notes: BuildNotes) -> int:
-    """The grace period: the days within which a return is a late renewal. Those cluster just after
-    an end, whereas customers who are won back are spread over months."""
+    """The grace period in days, or 0 for none. A customer who renews within it has not churned.
+
+    Unless the user gives it, it is inferred from the gaps between subscriptions. Late renewals
+    cluster just after an end, whereas customers who are won back are spread over months.
+    """
     asked = notes.options.grace
     is_customer_facts = records.file.role == "customers"
     if asked == 0 or not is_customer_facts or records.day is None or records.left is None:
@@ -62,11 +73,11 @@ def find_grace(records: Records, last: int, notes: BuildNotes) -> int:
 
 
 def _withdrawals(columns: Columns, ends: Floats, last: int) -> list[Rows]:
-    """The marks of the cancellations that were withdrawn or refused.
+    """The rules that pick out the cancellations which were withdrawn or refused.
 
-    `ends` are the days of leaving. Whether customers' events go on after that day outweighs any
-    word: a student who has "withdrawn" has left, and a cancellation that is "cancelled" has not
-    happened.
+    `ends` has each row's day of leaving, and `last` is the records' last day. The main evidence is
+    that the customer's events go on after leaving. A status word alone decides only where there are
+    too few events, since it can mislead: a student who has "withdrawn" has left.
     """
     # Without its own leaving dates, a row has no day after which events could go on.
     logs = [r for r in columns.all_records if r.file.role == "events" and columns.records.members]
@@ -137,7 +148,10 @@ class SubscriptionExaminer:
         return bool(are_enough and leavers.mean() > 3 * stayers.mean())
 
     def _end_column(self) -> str | None:
-        """The column of ends, if customers have several rows here and leave in another file."""
+        """The column with each subscription's end, in a file that does not hold the leaving dates.
+
+        None unless the file has starts, and some customers have several rows in it.
+        """
         records = self.columns.records
         if records.day is None or pd.Series(records.customers[records.usable]).is_unique:
             return None
@@ -148,8 +162,13 @@ class SubscriptionExaminer:
     def _dates(self) -> list[str]:
         return [name for name in self.columns.of_kind("date") if name != self._end]
 
-    def _marks(self, says_so: Callable[[str], bool]) -> Iterator[tuple[Rows, Flags]]:
-        """The rows of each column whose value says so, or that have a yes under such a name."""
+    def _status_rules(self, says_so: Callable[[str], bool]) -> Iterator[tuple[Rows, Flags]]:
+        """Yield a rule, and its rows, for each status column that mentions a topic such as trials.
+
+        `says_so` tests a text for the mention. A row matches if its value passes the test, as in
+        `plan` = "trial", or if the column's name passes and the value is a yes, as in `is_trial` =
+        1.
+        """
         for name, levels in self.columns.status_columns():
             values = [
                 v for v in levels if says_so(v) or (says_so(name) and yes_or_no(label_key(v)))
@@ -157,9 +176,12 @@ class SubscriptionExaminer:
             if values:
                 yield Rows(column=name, values=tuple(values)), self.columns.rows_with(name, values)
 
-    def _ends_trials(self, name: str) -> bool:
-        """Whether a column of dates is the end of a trial. Unless its name says so, it must lie a
-        fixed time after the start, with many ending on it and many going on long after it."""
+    def _holds_trial_ends(self, name: str) -> bool:
+        """Whether a column of dates holds the ends of trials.
+
+        Unless its name says so, the date must lie a fixed time after the start. Many subscriptions
+        must also end on it, and many others go on long after it.
+        """
         ends = self.columns.numbers(name)
         lengths = pd.Series(ends - self._start).dropna()
         if names_a_trial(name):
@@ -175,8 +197,11 @@ class SubscriptionExaminer:
         )
 
     def _trial_rows(self) -> Rows | None:
-        """Subscriptions that are marked as trials, if they behave so: most are soon over."""
-        for marks, rows in self._marks(names_a_trial):
+        """The rule for a status that marks subscriptions as trials, or None if there is none.
+
+        At least half of the marked subscriptions must be as short as a trial.
+        """
+        for marks, rows in self._status_rules(names_a_trial):
             is_short = self._stop[rows] - self._start[rows] <= LONGEST_TRIAL
             if 0 < rows.mean() < 1 and is_short.mean() >= 0.5:
                 return marks
@@ -185,7 +210,7 @@ class SubscriptionExaminer:
     def _find_trials(self) -> None:
         """Decide which subscriptions were only trials, by a date or by a mark."""
         columns = self.columns
-        if name := next(filter(self._ends_trials, self._dates), None):
+        if name := next(filter(self._holds_trial_ends, self._dates), None):
             after = self._stop - columns.numbers(name)
             common = max(FEWEST_ROWS, 0.1 * self._has_ended.sum())
             slack = max((k for k in range(WEEK + 1) if (after == k).sum() >= common), default=0)
@@ -208,7 +233,7 @@ class SubscriptionExaminer:
                 columns.excluded.add(name)
 
     def _find_withdrawals(self) -> None:
-        """Decide which rows of a file of cancellations did not stand."""
+        """Decide which cancellations were withdrawn or refused, and so do not count."""
         columns = self.columns
         if not (marks := _withdrawals(columns, self._stop, self.last)):
             return
@@ -223,9 +248,11 @@ class SubscriptionExaminer:
             self._is_counted &= ~is_withdrawn
             columns.excluded |= set(names)
 
-    def _marks_leavers(self, marked: Flags) -> bool:
-        """Whether many subscriptions with which customers left are among these rows, and few of
-        those that run."""
+    def _is_typical_of_leavers(self, marked: Flags) -> bool:
+        """Whether being among the `marked` rows is typical of a leaver's last subscription.
+
+        At least a fifth of those must be marked, and at least twice the share of the running ones.
+        """
         leaves = self._customer_leaves
         left = self._stop == leaves if self._end is None else leaves <= self.last
         final, running = self._has_ended & left & self._is_counted, ~self._has_ended
@@ -233,7 +260,7 @@ class SubscriptionExaminer:
             return False
         return bool(marked[final].mean() >= max(0.2, 2 * marked[running].mean()))
 
-    def _dates_notice(self, name: str) -> bool:
+    def _holds_notice_dates(self, name: str) -> bool:
         """Whether a column holds the dates on which notice was given. Unless its name says so,
         nearly every such date must soon be followed by an end."""
         asked: Floats = self.columns.numbers(name)
@@ -241,7 +268,7 @@ class SubscriptionExaminer:
         if self.has_only_leavers:  # only its name can tell, where every row is a leaver's
             is_of_leavers = says(NOTICE, name) or says(vocabulary.FILED, name)
         else:
-            is_of_leavers = self._marks_leavers(is_filled)
+            is_of_leavers = self._is_typical_of_leavers(is_filled)
         if not is_of_leavers or not (asked < np.nan_to_num(self._stop, nan=np.inf)).any():
             return False
         too_late = (asked > self._stop)[is_filled].mean()
@@ -251,11 +278,18 @@ class SubscriptionExaminer:
         return bool(max(too_late, too_early) <= 0.05 and (is_final or says(NOTICE, name)))
 
     def _notice_marks(self) -> Rows | None:
-        """Running subscriptions that are marked as cancelled, with no date to say since when."""
-        for marks, rows in self._marks(lambda text: mentions_churn(text) or says(NOTICE, text)):
+        """The rule for a status that marks running subscriptions as cancelled, or None.
+
+        Such a status shows that notice was given, but not when.
+        """
+        for marks, rows in self._status_rules(
+            lambda text: mentions_churn(text) or says(NOTICE, text)
+        ):
             running = rows[~self._has_ended]
             says_so = any(says(PENDING_CANCELLATION, level) for level in marks.values)
-            if running.any() and (self._marks_leavers(rows) or (says_so and running.mean() < 0.3)):
+            if running.any() and (
+                self._is_typical_of_leavers(rows) or (says_so and running.mean() < 0.3)
+            ):
                 return marks
         return None
 
@@ -263,7 +297,7 @@ class SubscriptionExaminer:
         """Decide how the file shows that notice was given, by a date or by a mark."""
         columns = self.columns
         fields: dict[str, Any]
-        if name := next(filter(self._dates_notice, self._dates), None):
+        if name := next(filter(self._holds_notice_dates, self._dates), None):
             asked = pd.Series(columns.numbers(name))
             is_last = asked == asked.groupby(columns.records.customers).transform("max")
             periods = (self._stop - asked)[is_last & self._is_counted].to_numpy()
@@ -303,7 +337,10 @@ class SubscriptionExaminer:
             self.columns.excluded.add(self._end)
 
     def with_meanings(self, facts: list[Fact]) -> list[Fact]:
-        """The facts, of which amounts are summed if subscriptions run side by side."""
+        """Decide whether customers have add-ons, and return the facts accordingly.
+
+        With add-ons, amounts such as fees get `is_summed`. Otherwise the facts are unchanged.
+        """
         columns, records = self.columns, self.columns.records
         if records.day is None or (records.left is None and not self._end):
             return facts

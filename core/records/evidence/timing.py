@@ -1,4 +1,7 @@
-"""When the rows of a log that have some mark occur, which shows what the mark means."""
+"""What the timing of a log's rows shows about a status, such as "failed" or "refunded".
+
+In each function, `marked` says which rows have that status.
+"""
 
 import numpy as np
 import pandas as pd
@@ -13,8 +16,10 @@ SURE = 3.0  # standard errors
 
 
 def come_last(columns: Columns, marked: Flags) -> bool:
-    """Whether these rows come, as the retries of a dead card do, after a customer's other rows and
-    shortly before their records stop."""
+    """Whether the marked rows tend to be a customer's last ones, shortly before their records stop.
+
+    The retries of a charge on an expired card are like that.
+    """
     rows = columns.whole_sample
     if not FEWEST_ROWS <= marked[rows].sum() <= len(rows) / 2:
         return False
@@ -31,8 +36,11 @@ def come_last(columns: Columns, marked: Flags) -> bool:
 
 
 def are_exceptions(columns: Columns, marked: Flags) -> bool:
-    """Whether these rows are few, and no more common among the newest. Otherwise they may just not
-    have been paid yet."""
+    """Whether the marked rows are rare, and not much more common among the newest rows.
+
+    A status such as "unpaid" then means a failure. If it is common among the newest rows, it may
+    only mean "not paid yet".
+    """
     rows, days = columns.whole_sample, columns.days
     age, is_marked = np.quantile(days[rows], 0.99) - days[rows], marked[rows]
     if not (is_old := age > DYING_DAYS).any():
@@ -42,7 +50,7 @@ def are_exceptions(columns: Columns, marked: Flags) -> bool:
 
 
 def _delay_by_age(columns: Columns, marked: Flags) -> int:
-    """The days that it takes until rows are marked like these, or 0 if nothing shows a delay.
+    """Estimate how many days after a sale its mark is set: `SHORT_DELAY`, `LONG_DELAY` or 0.
 
     If a sale is marked as refunded only weeks later, the newest sales of an export have the mark
     less often than the old ones.
@@ -67,10 +75,11 @@ def _delay_by_age(columns: Columns, marked: Flags) -> int:
 
 
 def delay_of(columns: Columns, marked: Flags) -> int:
-    """The days after which an undated refund or cancellation of these rows counts.
+    """How many days after a marked sale its undated refund or cancellation takes effect, or 0.
 
-    Where other records say who left, a refund of their last payment comes with the leaving, and
-    would foretell it.
+    There is a delay if the newest sales show one. There is also one if the marked sales are
+    customers' last and another file says who left: such a refund comes with the leaving, and would
+    foretell it if it counted from the day of the sale.
     """
     comes_with_leaving = columns.records is not columns.label_source and come_last(columns, marked)
     return _delay_by_age(columns, marked) or (SHORT_DELAY if comes_with_leaving else 0)

@@ -1,7 +1,7 @@
 """The attributes that a recipe makes: each one's name, and its SQL.
 
-A file's facts are the columns `v0`, `v1`…. `$today` is the as-of date, and `$day` is the day that
-this file is looked back on from, which differs only in today's rows.
+A file's facts are the columns `v0`, `v1`…. `$today` is the as-of date. `$day` is the day on which
+the file's windows end: the as-of date too, unless the file stops earlier.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ class AttributeSql(NamedTuple):
 
 
 def _rounded(sql: str, part: Part, fact: Fact) -> str:
-    """Round a sum or a mean. Threads add in any order, and the last digits would show it."""
+    """SQL that rounds a sum or a mean, whose last digits vary with the order of addition."""
     size = part.notations.get(fact.name, {}).get("size", 1)
     scale = "1e12" if isinstance(size, float) and size < 0.01 else "1e6"
     return f"(ROUND(({sql}) * {scale}) / {scale})"
@@ -36,8 +36,10 @@ def _days(count: int) -> str:
 
 
 def _totals(name: str, total: str, windows: Sequence[int]) -> Iterator[tuple[str, str]]:
-    """The names and SQL of a total in each window, and of its change from the window before.
-    `total` is an aggregate of the events for which `{}` holds."""
+    """Yield the name and SQL of a total in each window, and of its change from the window before.
+
+    `total` is the SQL of an aggregate, with `{}` in place of the condition that picks the window.
+    """
     for days in windows:
         yield f"{name} in {_days(days)}", total.format(f"day > $day - {days}")
     for days in windows[:-1] or windows:

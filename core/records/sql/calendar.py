@@ -1,4 +1,8 @@
-"""SQL for the day on which the records end, and the day that each file is looked back on from."""
+"""SQL for the day on which the records end, and for the day on which each file's windows end.
+
+A *source* is one set of days: those of file k, or `LEAVINGS`, `EXITS` or `NOTICES`. A *span* is a
+named group of sources, for which the SQL finds the first and the last day.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -117,11 +121,11 @@ def period_steps(files: Sequence[Part], tomorrow: str) -> Relations:
 
 
 def look_back_sql(files: Sequence[Part], today: str) -> str:
-    """One row: `today`, and for each file the day `day{k}` that its attributes count back from.
+    """A SELECT of one row: `today`, and for each file k the day `day{k}` on which its windows end.
 
     In training, a snapshot was fresh and a log was complete on the as-of date. So that today's
-    attributes mean the same, snapshots, monthly logs and logs that are out of date count from
-    their own last day.
+    attributes mean the same, snapshots, monthly logs and logs that are out of date count from their
+    own last day.
     """
     columns = ["today"]
     for k, file in enumerate(files):

@@ -1,7 +1,11 @@
-"""The rows of one as-of date: who is a customer, whether they churned, and their attributes.
+"""SQL for one as-of date's rows: who is a customer, whether they churned, and their attributes.
 
 Each file enters through `day <= $day`, and windows over rows only look back, so no later record can
 reach an attribute. Only the label looks ahead.
+
+A *term* is one paid subscription, from `start` to `stop`. Terms that overlap or adjoin make a
+*run*, and runs that are no more than the grace period apart make a *spell*. Only the end of a spell
+is churn. *Notice* is a customer's announcement that they will leave.
 """
 
 import re
@@ -87,8 +91,11 @@ FROM {{rows}} WINDOW w AS (PARTITION BY c ORDER BY day)
 
 
 class RowsQuery:
-    """The SQL of a recipe's rows. For each part, `attributes` holds those that are wanted, and
-    `among` makes the tests of its categories' values."""
+    """Writes the SQL of a recipe's rows, with placeholders that `at_days` or `at_calendar` fills.
+
+    `attributes` and `among` have an entry for each part: the attributes to compute, and a function
+    that writes the test that a category has one of some values.
+    """
 
     def __init__(
         self, recipe: Recipe, attributes: Sequence[Sequence[AttributeSql]], among: Sequence[Among]
@@ -107,8 +114,11 @@ class RowsQuery:
         """Whether each row of part k holds until the customer's next one, as a snapshot does."""
         return self._parts[k].role != "events" and not holds_subscriptions(self._parts[k])
 
-    def _inner(self, k: int) -> str:
-        """The columns `a0`, `a1`…, which are the inner SQL of part k's attributes."""
+    def _inner_columns(self, k: int) -> str:
+        """SQL for the columns `a0`, `a1`…, each after a comma: part k's `AttributeSql.inner`.
+
+        `rows` later wraps each in its `AttributeSql.outer`.
+        """
 
         def sql(attribute: AttributeSql) -> str:
             if attribute.fact is None or attribute.level is None:
@@ -120,8 +130,8 @@ class RowsQuery:
         attributes = enumerate(self._attributes[k])
         return "".join(f",\n    {sql(attribute)} AS a{j}" for j, attribute in attributes)
 
-    def _meanings(self, k: int) -> PartSql:
-        """The SQL of part k, joined to its customers' currencies if another file has them."""
+    def _part_sql(self, k: int) -> PartSql:
+        """The `PartSql` of part k, joined to its customers' currencies if another file has them."""
         part, file = self._parts[k], f"cs_file{k}"
         if not (part.currency and part.currency_part):
             return PartSql(part, file, self._among[k])
@@ -137,14 +147,17 @@ class RowsQuery:
 
     def _file_rows(self, k: int) -> str:
         """The SELECT of `cs_rows{k}`, with the rows that logs of refunds add to it."""
-        part_sql = self._meanings(k)
+        part_sql = self._part_sql(k)
         refunds = (
             j for j, part in enumerate(self._parts) if part.refunds_of == self._parts[k].name
         )
-        return part_sql.sql + "".join(part_sql.refunds_in(self._meanings(j)) for j in refunds)
+        return part_sql.sql + "".join(part_sql.refunds_in(self._part_sql(j)) for j in refunds)
 
     def _base_terms(self, k: int) -> str:
-        """`c`, `start`, `stop` and `notice`, as the file of leaving dates has them."""
+        """A SELECT of each term's `c`, `start`, `stop` and `notice`, by part k's leaving dates.
+
+        If that file has no starts, they come from the customer's first record in other files.
+        """
         part = self._parts[k]
         if part.role != "customers":  # a later record cannot undo a leaving
             ends = "MIN(stop) AS stop, MIN(stop) AS notice"
@@ -166,7 +179,8 @@ class RowsQuery:
         return f"SELECT c, MIN(day) AS start, {ends} FROM ({rows}) AS t GROUP BY c"
 
     def _terms(self, leaving_part: int) -> str:
-        """The SELECT of `cs_terms`, with the trials and the notice of any other customer facts."""
+        """The SELECT of `cs_terms`: each term's `c`, `start`, `stop`, and the day `decided` of its
+        notice or its end. Trials and notice in other files of customer facts are applied too."""
         starts, notices, joins = ["people.start"], ["people.notice"], ""
         for k, part in enumerate(self._parts):
             if not holds_subscriptions(part) or (k == leaving_part and part.date):
@@ -190,13 +204,15 @@ class RowsQuery:
 
     @property
     def steps(self) -> Relations:
-        """The relations that are the same at every date."""
+        """The relations that do not depend on the as-of date: their SELECTs by name, in order."""
         steps = {}
         for k, part in enumerate(self._parts):
             if self._attributes[k] or k == self.customer_part or holds_subscriptions(part):
                 steps[f"cs_rows{k}"] = self._file_rows(k)
             if self._attributes[k] and self._has_states(k):
-                steps[f"cs_states{k}"] = _STATES.format(inner=self._inner(k), rows=f"cs_rows{k}")
+                steps[f"cs_states{k}"] = _STATES.format(
+                    inner=self._inner_columns(k), rows=f"cs_rows{k}"
+                )
         if self.leaving_part is not None:
             steps["cs_terms"] = self._terms(self.leaving_part)
             steps["cs_runs"] = _ADJOINING.format(_NUMBERED.format(gap=1, terms="cs_terms"))
@@ -205,10 +221,16 @@ class RowsQuery:
         return steps
 
     def customers(self, is_current: bool) -> str:
-        """The customers `c`, with `churned`, and `is_leaving` for those who have given notice.
+        """A SELECT of the customers on the as-of date: `c`, `churned` and `is_leaving`.
 
-        Today's customers are also judged by what is known only of today: a mark of cancellation,
-        and a later leaving date. That is notice if few have one, and else the end of a contract.
+        With leaving dates, a customer has churned if their spell ends, or they give notice of that,
+        within the horizon. This applies the grace period: a renewal within it continues the spell.
+        Without leaving dates, they have churned if they were active in the horizon before the date,
+        and are not in the one after it.
+
+        `is_leaving` marks those who have already given notice. If `is_current`, the date is today,
+        and two more signs count as notice. One is a status of cancellation. The other is a future
+        leaving date, if few customers have one: otherwise those are just the ends of contracts.
         """
         k, horizon = self.customer_part, self._recipe.horizon
         signs = ["FALSE"]
@@ -236,9 +258,9 @@ class RowsQuery:
             f"FROM ({rows}) AS people{joins}$calendar{where_joined(test)}"
         )
 
-    def _part(self, k: int) -> str:
-        """Part k's inner attributes on the as-of date, in one row for each customer."""
-        rows, inner = f"cs_rows{k}", self._inner(k)
+    def _part_attributes(self, k: int) -> str:
+        """A SELECT of part k's columns `a0`, `a1`… on the as-of date, one row for each customer."""
+        rows, inner = f"cs_rows{k}", self._inner_columns(k)
         if self._has_states(k):
             sql = (
                 f"SELECT t.* FROM cs_states{k} AS t$calendar WHERE day <= $day AND $day < next_day"
@@ -250,7 +272,10 @@ class RowsQuery:
         return _of_file(sql, k)
 
     def rows(self, is_current: bool) -> str:
-        """`c`, `churned` and the attributes `b0`, `b1`…, for `at_days` or `at_calendar`."""
+        """A SELECT of the table's rows: `c`, `churned` and the attributes `b0`, `b1`….
+
+        Customers who have given notice are left out. `is_current` is as for `customers`.
+        """
         outer = [
             _of_file(attribute.outer.format(f"p{k}.a{j}"), k)
             for k, of_part in enumerate(self._attributes)
@@ -258,7 +283,7 @@ class RowsQuery:
         ]
         columns = "".join(f",\n    {sql} AS b{j}" for j, sql in enumerate(outer))
         wanted = (k for k, of_part in enumerate(self._attributes) if of_part)
-        joins = "".join(full_join(self._part(k), f"p{k}") for k in wanted)
+        joins = "".join(full_join(self._part_attributes(k), f"p{k}") for k in wanted)
         return (
             f"SELECT people.c, churned{columns}\nFROM ({self.customers(is_current)}) AS people"
             f"{joins}$calendar{where_joined('NOT is_leaving')}"
@@ -266,34 +291,44 @@ class RowsQuery:
 
 
 def full_join(rows: str, name: str) -> str:
-    """Join rows to those of `people`, by the customer. Follow the joins with `where_joined`.
+    """A JOIN clause that joins the SELECT `rows`, as `name`, to `people` by the customer.
 
-    A left join would do, but PostgreSQL cannot estimate how many rows these relations have, and
-    would often loop over every pair. For a full join it must hash or sort.
+    Follow the joins with `where_joined`, which gives them the effect of left joins. PostgreSQL
+    cannot estimate how many rows these relations have, and for a real left join would often loop
+    over every pair. For a full join it must hash or sort.
     """
     return f"\nFULL JOIN ({rows}) AS {name} ON {name}.c = people.c"
 
 
 def where_joined(test: str = "people.c IS NOT NULL") -> str:
-    """The WHERE after `full_join`. `test` must be null in the rows that only the join brings."""
+    """The WHERE clause after `full_join`, which keeps the rows that pass `test`.
+
+    `test` must be null in a row that is not from `people`, so that such rows are dropped.
+    """
     return f"\nWHERE COALESCE({test}, FALSE)"
 
 
 def _of_file(sql: str, k: int) -> str:
-    """The SQL with file k's `$day` and `$grouping`. `$$` is a dollar sign in a user's value."""
+    """The SQL with its placeholders `$day` and `$grouping` renamed to those of file k.
+
+    `$$`, an escaped dollar sign in a user's value, is left alone.
+    """
     replacements = {"$$": "$$", "$day": f"${{day{k}}}", "$grouping": f"${{grouping{k}}}"}
     return re.sub(r"\$(\$|day|grouping)", lambda match: replacements[match[0]], sql)
 
 
 def at_days(sql: str, today: int, days: Sequence[int]) -> str:
-    """A query of `RowsQuery`, for this as-of date and these days of the files."""
+    """Fill a `RowsQuery`'s placeholders: `today`, and the day on which each file's windows end."""
     values = {f"day{k}": f"({day:d})" for k, day in enumerate(days)}
     values |= {f"grouping{k}": "" for k in range(len(days))}
     return Template(sql).substitute(values, today=f"({today:d})", calendar="")
 
 
 def at_calendar(sql: str, files: int) -> str:
-    """A query of `RowsQuery`, for the days in the relation `cs_calendar`."""
+    """Fill a `RowsQuery`'s placeholders so that it reads its days from the relation `cs_calendar`.
+
+    `files` is the number of parts in the recipe.
+    """
     values = {f"day{k}": f"day{k}" for k in range(files)}
     values |= {f"grouping{k}": f", day{k}" for k in range(files)}
     return Template(sql).substitute(values, today="today", calendar=" CROSS JOIN cs_calendar")

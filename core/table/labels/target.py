@@ -37,8 +37,8 @@ class Target:
 
     @classmethod
     def of_dates(cls, column: str, inactive_days: int | None) -> "Target":
-        """A label of dates. Churned means that the date is filled or, if given, over so many days
-        old."""
+        """The target for a column of dates. Churned means that the date is filled or, with
+        `inactive_days`, that it is more than that many days old."""
         if inactive_days is None:
             return cls(column, "filled", True)
         rule = f"more than {counted(inactive_days, 'day')} old"
@@ -58,10 +58,12 @@ class Target:
     def outcomes(
         self, cells: pd.Series, as_of: str | None = None, also: Sequence[str] = ()
     ) -> tuple[Flags, Flags]:
-        """Which rows churned and which have a label. "Yes", "TRUE" and 1 are the same answer.
+        """Two arrays: which rows churned, and which have a label.
 
-        A word that the model's table did not have raises a Question, until the user has said which
-        words `also` mean churned. If they name a new one, other words for leaving count too.
+        "Yes", "TRUE" and 1 count as the same. A new word that might mean churned raises a Question.
+        `also` is the user's reply: further words that mean churned. If it has a new word, other
+        plain words for leaving count as well. `as_of` is the file's date, for a label of inactive
+        days.
         """
         nobody = np.zeros(len(cells), bool)
         if self.dated:
@@ -84,8 +86,12 @@ class Target:
         return np.isin(values.codes, chosen), values.codes >= 0
 
     def _is_unclear(self, side: bool | None, is_plain: bool, chosen: list[int]) -> bool:
-        """Whether a word that is new to the model might mean churned. If the words for staying were
-        not recorded, any word beside the churners' is taken for one of them."""
+        """Whether a word that is new to the model might mean churned, so the user must be asked.
+
+        `side` is its entry in `LabelValues.sides`, which is trusted if the model's own words for
+        churn are plain ones, `is_plain`. Otherwise the word is taken for "stayed" only if the model
+        recorded no such words, and the file has one for churn: those are in `chosen`.
+        """
         if is_plain and side is not None:
             return side
         return bool(self.stayed) or not chosen
@@ -141,8 +147,7 @@ class LabelValues:
         ]
 
     def like(self, text: str) -> list[int]:
-        """The position of the value that `text` is a spelling of, in a list that is empty if none
-        is."""
+        """A list with the position of the value that `text` is a spelling of, or an empty list."""
         return [i for i, value in enumerate(self.texts) if _identity(value) == _identity(text)]
 
 

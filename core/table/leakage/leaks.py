@@ -1,9 +1,9 @@
 """Screen a column for giving a churn label away. Test rows never come here.
 
-A column is measured by the AUC that it reaches alone: by its order if it has one, and by the churn
-rate of its values or bins, each half of the rows scored with the rates of the other half. Its
-blanks are tested separately. Few rows prove little, so on a small table only a copy of the label is
-left out.
+A column is measured by the AUC that it reaches alone, in two ways. Rows are ranked by its values,
+if those have an order. They are also ranked by the churn rate of each value or bin, with each half
+of the rows scored by the other half's rates. Its blanks are tested separately. Few rows prove
+little, so on a small table only a copy of the label is left out.
 """
 
 from collections.abc import Callable
@@ -104,7 +104,7 @@ def _by_blanks(blank: Flags, y: Flags) -> LeakVerdict | None:
 def _by_range(days: Floats, y: Flags) -> LeakVerdict | None:
     """Test whether churners' dates lie outside the narrow range of the others'.
 
-    A date such as the next bill's moves on for all who stay, and stops on leaving. An honest date,
+    A date such as the next bill's moves on for all who stay, and stops on leaving. A harmless date,
     such as that of joining, is spread out among those who stay.
     """
     if min(y.sum(), (~y).sum()) < 2 * ENOUGH:
@@ -154,10 +154,11 @@ def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> LeakVerdict |
 
 
 def _churner_only_share(codes: Ints, flag: bool, y: Flags) -> float:
-    """The share of churners with a value that is given on leaving, or 0 if it is too small to tell.
+    """The share of churners who have a value that hardly any stayer has, or 0 if too few do.
 
-    An honest number can have a range in which all left. So a number's value counts only if it
-    stands out from its neighbours, as a balance of 0 does, or if nearly all stayers have another.
+    A harmless number can have a range in which everybody left. So a number's value counts only if
+    it stands out from its neighbours, as a balance of 0 does, or if nearly all stayers share one
+    other value. `flag` says that the column is a category or has two values, so any value counts.
     """
     churners, stayers = (np.bincount(codes[c], minlength=codes.max() + 1) for c in (y, ~y))
     if stayers.max() >= 0.99 * stayers.sum():

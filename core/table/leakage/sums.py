@@ -17,7 +17,7 @@ def inner_range(values: Floats) -> Any:
     return np.ptp(np.quantile(values, [0.05, 0.95], axis=0), axis=0)
 
 
-def _tamed(x: Floats) -> tuple[Floats, Flags]:
+def _without_outliers(x: Floats) -> tuple[Floats, Flags]:
     """Replace outliers and blanks by their column's median, since a few would mislead least
     squares. Also returns where they were."""
     middle = np.nanmedian(x, axis=0)
@@ -31,7 +31,7 @@ def _tamed(x: Floats) -> tuple[Floats, Flags]:
 def candidate_sums(x: Floats, y: Floats) -> Iterator[tuple[list[int], Floats]]:
     """Yield growing sets of columns that may add up to `y`, with their signs, by forward
     regression."""
-    (x, odd), (y, is_outlier) = _tamed(x), _tamed(y)
+    (x, odd), (y, is_outlier) = _without_outliers(x), _without_outliers(y)
     spare, rest, taken = x - x.mean(axis=0), y - y.mean(), list[int]()
     sizes = np.einsum("ij,ij->j", spare, spare)
     sizes[(rest @ spare) ** 2 > (1 - 1e-9) * sizes * (rest @ rest)] = np.inf  # a copy ends it early

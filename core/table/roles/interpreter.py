@@ -125,8 +125,11 @@ class ColumnInterpreter:
         return pd.Series(joined_levels(first, rest, self.parts, fold)[0], name=values.name)
 
     def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series, str | None]:
-        """Convert a column to a category if its numbers are codes. The reason is None if they are
-        not."""
+        """Convert a column to a category if its numbers are codes.
+
+        Returns the column, its values, and the reason for converting it, or None if it is
+        unchanged.
+        """
         rows, has_unit = self.screened, column.notation.signs or column.notation.duration
         target_type = self.options.target_type
         label, high = target_type.wording.LABEL, target_type.labels.is_high(self.outcomes[rows])
@@ -154,7 +157,7 @@ class ColumnInterpreter:
         return self._as_ages(column, values)
 
     def _rare(self, values: pd.Series) -> frozenset[str]:
-        """The levels that too few customers have for them to be named."""
+        """A category's levels that have too few customers to be named in a model."""
         levels, rows = values.cat.categories, self.parts[0]
         codes = values.array.codes[rows].astype(np.int64) + 1
         heads = head_counts(codes, len(levels) + 1, pick(self.customers, rows))[1:]

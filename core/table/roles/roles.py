@@ -44,8 +44,8 @@ FREE_TEXT = RoleDecision("ignored", "it is free text, with a different value in 
 def guess_role(name: str, column: pd.Series, kind: Kind, first: bool, share: float) -> RoleDecision:
     """Guess a column's role from its name and values.
 
-    `column` holds this `share` of the table's rows. Identifiers usually stand in the `first`
-    column.
+    `share` is the share of the table's rows that `column` holds. `first` says that it is the
+    table's first column, where identifiers usually stand.
     """
     if kind == "number":
         values = column.to_numpy()

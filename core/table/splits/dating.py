@@ -1,4 +1,8 @@
-"""Which column puts a customer's rows in order, and whether they are regular snapshots."""
+"""Which column puts a customer's rows in order, and whether they are regular snapshots.
+
+*Snapshots* are rows that describe the customers again and again, such as once a month. Their *step*
+is the time from one to the next.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -36,7 +40,11 @@ class Dating:
         return self.names[0]
 
     def newest(self) -> Flags:
-        """Which rows are of the last date or, if dates differ by customer, within the last step."""
+        """Which rows belong to the newest snapshot.
+
+        Those are the rows of the last date or, if each customer has their own dates, those within
+        one step of it.
+        """
         days, sizes = np.unique(self.days[~np.isnan(self.days)], return_counts=True)
         days = days[sizes >= STRAY_DATE * np.median(sizes)]
         is_shared = len(days) < 2 or days[-1] - days[-2] >= (1 - SPREAD) * self.step
@@ -96,9 +104,10 @@ def _candidates(columns: Mapping[str, pd.Series]) -> Iterator[Dating]:
 
 
 def with_step(dating: Dating, customers: Ints) -> Dating | None:
-    """The dating with its `step` set, if the rows are snapshots.
+    """`dating` with its `step` set, if each customer's rows are snapshots by it.
 
-    None if it tells fewer than half of a customer's rows apart.
+    Otherwise it is returned unchanged, or None if most of a customer's consecutive rows have the
+    same date.
     """
     first, second = successive(customers, dating.days)
     gaps = dating.days[second] - dating.days[first]
@@ -114,10 +123,10 @@ def with_step(dating: Dating, customers: Ints) -> Dating | None:
 
 
 def find_dating(customers: Ints, columns: Mapping[str, pd.Series]) -> Dating | None:
-    """Find the column that puts each customer's rows in order, if there is one.
+    """Find the column that puts each customer's rows in order, or None.
 
-    Snapshots come before other dates, and the coarsest first: the month, and not the last login in
-    it. Of two that are as coarse, a real date wins.
+    A column that dates snapshots is preferred, and then the one with the fewest distinct values:
+    the month, and not the last login in it. In a tie, real dates beat period numbers.
     """
     usable = filter(None, (with_step(dating, customers) for dating in _candidates(columns)))
     return min(

@@ -66,7 +66,10 @@ def row_hashes(frame: pd.DataFrame, label: Flags | Floats) -> tuple[np.ndarray, 
 
 
 def _label_changes(table: Table, codes: Ints) -> tuple[int, float]:
-    """How often the label changes within a group, and how often it would among strangers."""
+    """How many pairs of rows within groups differ in their label, and how many would by chance.
+
+    `codes` has each row's group.
+    """
     # Neighbours in a sorted file are alike anyway.
     shuffled = np.random.default_rng(0).random(len(codes))
     first, second = (table.outcomes[rows] for rows in successive(codes, shuffled))
@@ -157,8 +160,13 @@ def _undated(table: Table) -> list[str]:
     return [c.name for c in table.attributes if c.kind != "date" and c.notation.lag is None]
 
 
-def _lasting_sets(table: Table) -> Iterator[list[str]]:
-    """Sets of attributes that may stay the same from one of a customer's rows to the next."""
+def _stable_attribute_sets(table: Table) -> Iterator[list[str]]:
+    """Yield candidate sets of attributes that stay the same in all of a customer's rows.
+
+    Such a set can identify customers in a table without an identifier. The first is all categories.
+    Each other starts from one attribute with many recurring values, and has the attributes that
+    agree far more often than by chance among rows that share such a value.
+    """
     yield [column.name for column in table.attributes if column.kind == "category"]
     head = table.frame.iloc[:HEAD]
     codes = {name: group_codes(_bits(head[name])) for name in _undated(table)}
@@ -174,7 +182,11 @@ def _lasting_sets(table: Table) -> Iterator[list[str]]:
 
 
 def _unnamed_customers(table: Table) -> Ints | None:
-    """Find customers that no column names, by their lasting attributes and unchanging label."""
+    """A customer code for each row of a table in which no column names customers, or None.
+
+    Rows are taken for one customer's if they agree in a set of stable attributes, provided that the
+    label hardly ever changes within such groups.
+    """
     if len(table.attributes) > MOST_COLUMNS:
         return None
 
@@ -184,7 +196,7 @@ def _unnamed_customers(table: Table) -> Ints | None:
         is_common = len(sizes) <= (1 - RECURRING_SHARE) * len(frame)
         return codes if is_common and sizes @ (sizes - 1) > 3 * chance * len(frame) ** 2 else None
 
-    for names in (names for names in _lasting_sets(table) if len(names) > 1):
+    for names in (names for names in _stable_attribute_sets(table) if len(names) > 1):
         frame = table.frame[names]
         if len(frame) > HEAD and codes_of(frame.iloc[:HEAD]) is None:
             continue
@@ -195,7 +207,11 @@ def _unnamed_customers(table: Table) -> Ints | None:
 
 
 def _copies(table: Table, customers: Ints | None) -> Ints | None:
-    """Group the rows that are alike in every attribute, or in all but a date of loading."""
+    """A code for each row that duplicates share, or None if there are no duplicates.
+
+    Duplicates are equal in every attribute, except perhaps a date that only says when they were
+    exported.
+    """
     names, undated = [column.name for column in table.attributes], _undated(table)
     kept = [n for n in names if n in undated or table.frame[n].iloc[:HEAD].nunique() > MOST_LOADS]
     if 1 < len(kept) < len(names) and (codes := _alike(table, kept, customers)) is not None:
@@ -204,8 +220,11 @@ def _copies(table: Table, customers: Ints | None) -> Ints | None:
 
 
 def _alike(table: Table, names: list[str], customers: Ints | None) -> Ints | None:
-    """Rows that are alike in these columns, if there are more than chance gives and their labels
-    agree. Different customers who only look alike would often differ in the label."""
+    """A code for each row that is shared by rows which are equal in the columns `names`.
+
+    None unless such rows are more common than chance gives, and mostly agree in their label.
+    Different customers who only look alike would often differ in the label.
+    """
     hashes, chance = row_hashes(table.frame[names], np.zeros(len(table.frame), bool))
     is_named = table.identifier is not None and identifier_rank(table.identifier) > 0
     by_chance = FEW_COPIES * len(hashes) if is_named else 0

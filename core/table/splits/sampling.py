@@ -24,7 +24,7 @@ def even_rows(strata: Flags, size: int) -> Ints:
 
 
 def held_out_rows(strata: Flags, share: float, seed: int) -> Ints:
-    """Draw that share of each class's rows at random, but never none or all of a class."""
+    """The sorted positions of a random `share` of each class's rows, but never none or all."""
     random, held = np.random.default_rng(seed), []
     for rows in filter(len, (np.flatnonzero(strata), np.flatnonzero(~strata))):
         size = int(np.clip(round(share * len(rows)), 1, len(rows) - 1))

@@ -1,4 +1,7 @@
-"""Divide the rows into training, validation and test: at random, by date, or as a column says."""
+"""Divide the rows into training, validation and test: at random, by date, or as a column says.
+
+Those are the *parts* 0, 1 and 2. A row that is left out has the part -1.
+"""
 
 from collections.abc import Iterable
 
@@ -29,8 +32,7 @@ _PART_WORDS = {
 
 
 def names_parts(values: Iterable[str]) -> bool:
-    """Whether these values all name parts of a split, as "train" and "test" do, training
-    included."""
+    """Whether these values all name parts of a split, like "test", and one of them is training."""
     parts = {_PART_WORDS.get(name_key(value)) for value in values}
     return None not in parts and 0 in parts
 
@@ -110,8 +112,10 @@ def _check(strata: Flags, options: TableOptions) -> None:
 
 
 def _cut(sizes: Ints, options: TableOptions) -> Ints:
-    """Assign consecutive blocks of rows to parts 0, 1 and 2, cutting nearest to the wanted
-    shares."""
+    """The part of each block of rows, in order, with the cuts nearest to the wanted shares.
+
+    `sizes` has the number of rows in each block.
+    """
     if len(sizes) < 3:
         return np.arange(len(sizes))
     middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
@@ -133,11 +137,12 @@ def _parts_at_random(strata: Flags, sizes: Ints, options: TableOptions) -> Ints:
 
 
 def _in_one_part(part: Ints, groups: Ints, options: TableOptions, at_random: bool) -> Ints:
-    """Keep each group in a single part, and mark its rows in other parts as -1.
+    """Each row's part, changed so that no group is in two: its rows in other parts get -1.
 
-    That is the group's first part. Where this would take most of a later part, as with monthly
-    snapshots, it is drawn from the first and the later ones. The draw does not look at how long a
-    customer stays, which would tell of the label.
+    A group normally stays in the earliest part that it has rows in. With monthly snapshots, that
+    would empty the later parts. So if `at_random` allows, and a part would lose most of its rows,
+    each group's part is drawn at random from its earliest and the later ones. The draw ignores how
+    long a customer stays, which would reveal the label.
     """
     first = np.full(groups.max() + 1, 2)
     np.minimum.at(first, groups[part >= 0], part[part >= 0])
@@ -149,11 +154,12 @@ def _in_one_part(part: Ints, groups: Ints, options: TableOptions, at_random: boo
     return np.where(part == np.searchsorted(ends[1:], draws, side="right")[groups], part, -1)
 
 
-def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) -> Ints:
-    """Move the cuts between the dates' parts, if a long horizon would leave too few rows.
+def _with_room_for_horizon(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) -> Ints:
+    """Each distinct date's part, with the cuts moved if a long horizon would leave too few rows.
 
-    It can take most of the validation rows or all of the training rows. The cuts then go where the
-    three parts, less their gaps, come nearest to their shares.
+    Rows within a horizon of the next part are left out, which can take most of the validation rows
+    or all of the training rows. The cuts then go where the remaining rows come nearest to the
+    wanted shares. `days` are the dates in order, and `sizes` count their rows.
     """
     if len(days) < 3 or not options.horizon:
         return parts
@@ -177,8 +183,10 @@ def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) ->
 
 
 def _in_order(written: pd.Series, periods: Floats | None) -> pd.Series:
-    """The column as values that sort by time. Numbers that already do so are kept, since a horizon
-    is counted in them."""
+    """The column `written` as values that sort by time: the ranks of its `periods`, if given.
+
+    Numbers that already sort by time are kept, since a horizon is counted in their units.
+    """
     if periods is None:
         return written
     order = pd.Series(periods, name=written.name).rank(method="dense")
@@ -189,7 +197,10 @@ def _in_order(written: pd.Series, periods: Floats | None) -> pd.Series:
 def _parts_by_date(
     written: pd.Series, periods: Floats | None, options: TableOptions, notices: list[Notice]
 ) -> tuple[Ints, Floats]:
-    """Each row's part, which is -1 within the horizon of the next, and its date as a number."""
+    """Split by date. Returns each row's part, and its date as a number.
+
+    A row whose horizon reaches into the next part gets -1.
+    """
     dates = _in_order(written, periods)
     if dates.dtype.kind not in "Mf" or dates.isna().all():
         raise TableError(
@@ -200,7 +211,9 @@ def _parts_by_date(
     dates = without_placeholders(dates)
     codes, moments = pd.factorize(dates, sort=True)
     sizes = np.bincount(codes[codes >= 0])
-    parts = _with_room(_cut(sizes, options), as_numbers(pd.Series(moments)), sizes, options)
+    parts = _with_room_for_horizon(
+        _cut(sizes, options), as_numbers(pd.Series(moments)), sizes, options
+    )
     if len(moments) >= 3:
         starts = [written.iloc[np.argmax(codes == np.argmax(parts == k))] for k in (1, 2)]
         shown = [f"{s:%Y-%m-%d}" if dates.dtype.kind == "M" else cell_text(s) for s in starts]

@@ -1,10 +1,16 @@
-"""Dates counted in days from the file's own date, so that a model of them does not age.
+"""Turning dates into *ages*: the days from each date to the day on which its file was exported.
 
-A later file's date follows from a column's latest value, unless the file holds only some customers:
-the latest login of the idle ones is long past. A file is trusted if it has about as many dates as
-the training table's current customers had. A smaller one is trusted if its dates span as long as
-training's did, which a file cut by date would not. That needs a sharp oldest date, as sign-ups
-have. Logins thin out gradually, and the idle customers' then look just like everybody's.
+A model of calendar dates would go stale, whereas "last login 10 days ago" means the same in every
+file. So a file to score needs its export date, the *file's date*. Unless the user gives it, it is
+inferred from the column's latest value.
+
+That fails if the file holds only some customers, such as the idle ones, whose latest login is long
+past. The user is therefore asked, unless the file passes one of two tests:
+
+- It has about as many dates as the training table's current customers had.
+- Its dates span as long as training's did, which those of a file filtered by date would not. This
+  needs a column that starts abruptly, as sign-ups do. Old logins thin out gradually, so their span
+  proves nothing.
 """
 
 from collections.abc import Mapping, Sequence
@@ -104,9 +110,10 @@ class ReferenceDate:
     def learn(
         self, dates: pd.Series, notation: Notation, may_count_ahead: bool
     ) -> tuple[pd.Series, Notation]:
-        """Turn a column of dates into ages, with the notation that does the same for a later file.
+        """Turn a column of dates into ages. Also returns the notation to repeat that on new files.
 
-        If it `may_count_ahead`, a column of future dates counts the days until them.
+        If `may_count_ahead` is set and most dates lie in the future, the ages are the days until
+        them.
         """
         known = dates.iloc[self.known]
         reference_day = self.date.day if self.row_dates is None else as_numbers(self.row_dates)
@@ -135,19 +142,22 @@ class ReferenceDate:
 
 
 def slack_of(notation: Notation) -> float:
-    """The days by which a fair sample's dates may fall short of the training table's."""
+    """By how many days a later file's inferred date may precede the training table's, before the
+    file is suspected of holding only some customers."""
     return max(SLACK * (notation.span or 0), LEAST_SLACK)
 
 
 def last_real_day(notation: Notation) -> float:
-    """The last day that counts as a date. A later one, such as 2099-12-31, means "never": a
-    blank."""
+    """The latest day since 1970 that counts as a real date in a column of ages.
+
+    A later one, such as 2099-12-31, means "never", and becomes a blank.
+    """
     if notation.own_date is None:
         return np.inf
     return notation.own_date - (notation.lag or 0) + LIFETIME
 
 
-def _check_whole(dates: pd.Series, notation: Notation) -> None:
+def _check_export_date_is_clear(dates: pd.Series, notation: Notation) -> None:
     """Raise a Question unless these dates can be trusted to show when their file was exported."""
     filled, trained = int(dates.count()), notation.own_date
     guess = infer_file_date(dates, None, notation.lag or 0.0).day if filled else None
@@ -188,7 +198,7 @@ def ages_for_scoring(
         notice = Notice("age", f"{start} each row's '{notation.dated_by}'.", column=name)
         return _ages(dates, as_numbers(frame[notation.dated_by]), notation), notice
     if not as_of:
-        _check_whole(dates, notation)
+        _check_export_date_is_clear(dates, notation)
     exported = infer_file_date(dates, as_of, notation.lag or 0.0)
     if not as_of and notation.own_date is not None and exported.day < notation.own_date:
         exported = FileDate(notation.own_date, "the date of the model's table")

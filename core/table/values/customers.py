@@ -71,8 +71,10 @@ def head_counts(codes: Ints, size: int, customers: Ints | None) -> Ints:
 
 
 def successive(codes: Ints, keys: Floats | None = None) -> tuple[Ints, Ints]:
-    """Pairs of consecutive rows within each group, as two arrays. Ordered by `keys`, or by
-    position."""
+    """Every two consecutive rows of the same group, as arrays of earlier and later positions.
+
+    `codes` has each row's group. A group's rows are ordered by `keys`, or else by position.
+    """
     order = np.argsort(codes, kind="stable") if keys is None else np.lexsort((keys, codes))
     same = np.flatnonzero(np.diff(codes[order]) == 0)
     return order[same], order[same + 1]

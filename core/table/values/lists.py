@@ -38,8 +38,8 @@ def _split(cell: str, separator: str) -> list[str]:
 def find_items(column: pd.Series) -> Items | None:
     """A column's common items, or None if its cells are not lists.
 
-    In lists, few items make many different cells, and an item can stand first or later, which the
-    parts of `Leeds, England` cannot.
+    Cells count as lists if a few items make many different cells, and an item can stand either
+    first or later. That rules out cells such as `Leeds, England`.
     """
     cells = column.iloc[:: 1 + len(column) // SAMPLE].dropna().astype("str")
     separator = max(SEPARATORS, key="".join(cells).count)

@@ -42,8 +42,11 @@ class Units(NamedTuple):
 
     @classmethod
     def learn(cls, numbers: Floats, weights: Floats | None, near: float) -> "Units":
-        """Estimate them from numbers. `near` is one of those or their median, and is subtracted
-        first so that a constant column becomes exactly zero."""
+        """The weighted mean and standard deviation of `numbers`.
+
+        `near` is any one of the numbers, or their median. It is subtracted first, so that a
+        constant column standardises to exactly zero.
+        """
         offsets = numbers - near
         size = float(np.abs(offsets).max()) or 1.0  # squares of huge or tiny units would overflow
         shift = float(np.average(offsets, weights=weights))

@@ -51,7 +51,7 @@ def _distinct(values: Floats) -> tuple[Floats, np.ndarray]:
     return np.unique(values[np.isfinite(values)], return_counts=True)
 
 
-def _tame_end(values: Floats, counts: np.ndarray) -> float:
+def _largest_inlier(values: Floats, counts: np.ndarray) -> float:
     """The largest of the ascending `values` that is not an outlier beyond a wide gap."""
     total, few = counts.sum(), max(FEWEST_REPEATS, WILD_SHARE * counts.sum())
     above, start = total - np.cumsum(counts), values[np.searchsorted(np.cumsum(counts), few)]
@@ -83,7 +83,7 @@ def _among_numbers(
     plain, sizes = distinct[~shaped], counts[~shaped]
     if len(plain) < 2 or sizes.sum() < FEWEST_ROWS:
         return OddValues()
-    low, high = -_tame_end(-plain[::-1], sizes[::-1]), _tame_end(plain, sizes)
+    low, high = -_largest_inlier(-plain[::-1], sizes[::-1]), _largest_inlier(plain, sizes)
     gaps = np.maximum(low - distinct, distinct - high) / ((high - low) or 1.0)
     repeated, many = counts >= FEWEST_REPEATS, len(plain) >= MANY_VALUES
     coded = shaped & repeated & (gaps > (CODE_GAP if many else CODE_GAP_OF_FEW))
@@ -107,8 +107,10 @@ def _among_numbers(
 
 
 def label_follows(values: Floats, limits: tuple[float, float], outcomes: Flags | Floats) -> bool:
-    """Whether the values beyond these limits are real, as those of large accounts are: the label
-    then goes clearly better with the values as they are than with the limited ones."""
+    """Whether the label correlates clearly better with `values` raw than clipped to `limits`.
+
+    If so, the outliers are real, as those of large accounts are, and should not be clipped.
+    """
     filled = ~np.isnan(values)
     values, outcomes = values[filled], outcomes[filled].astype(float)
     if not np.ptp(outcomes):
@@ -122,8 +124,12 @@ def label_follows(values: Floats, limits: tuple[float, float], outcomes: Flags |
 
 
 def in_dates(days: Floats, real: Collection[float] = ()) -> OddValues:
-    """Find placeholder dates: those that no customer could have, or a new year far from the
-    rest."""
+    """Find the placeholders, such as 9999-12-31, among dates given as days since 1970.
+
+    A placeholder is a date that no customer could have, or one at the turn of a year that lies far
+    from all the others, such as 1970-01-01. They are returned as the result's `codes`. The days in
+    `real` are never among them.
+    """
     distinct = _distinct(days)[0]
     coded = (distinct < FIRST_REAL_DAY) | (distinct > LAST_REAL_DAY)
     dates = distinct.astype("M8[D]")
@@ -138,8 +144,11 @@ def in_dates(days: Floats, real: Collection[float] = ()) -> OddValues:
 def find_odd_values(
     values: pd.Series, vouched: Collection[str], is_price: bool = False
 ) -> OddValues:
-    """Find the odd values of a column of numbers or dates, except the spellings `vouched` to be
-    real."""
+    """Find the codes for "no value" and the outliers in a column of numbers or dates.
+
+    `vouched` has values, as text, that the user has declared real. If the column `is_price`, a
+    value such as 999 is taken for a plan's price.
+    """
     texts = pd.Series(list(vouched), dtype="str")
     if values.dtype.kind == "M":
         real = pd.to_datetime(texts, format="ISO8601", errors="coerce")

@@ -1,4 +1,9 @@
-"""Churn: a label with two classes, those who left and those who stayed."""
+"""Churn: a label with two classes, those who left and those who stayed.
+
+This file declares the target type: its metrics, the options that it ignores, and in `lacks` the
+features that do not apply to it. It offers campaigns, checks and slides, and lacks only use as a
+customer value. The folder's modules implement `targets/parts.py`.
+"""
 
 from typing import TYPE_CHECKING
 

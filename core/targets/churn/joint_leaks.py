@@ -1,9 +1,14 @@
 """Screen pairs of numbers and dates for giving the label away together. No test row comes here.
 
-Two such leaks are common. A start date and a tenure add up to one day for all who stayed, so one
-class lies on a line. A last and a first month differ by the time that defines the label, so a line
-parts the classes. Covariances shortlist the pairs, and each is then tested by its AUC. Rounding
-to months blurs the first kind, so each date is also tried with each number in each unit of time.
+Two such leaks are common:
+
+- A start date and a tenure add up to the day of the export for all who stayed. Plotted against each
+  other, the stayers lie on a line.
+- A last and a first month differ by the time that defines the label, so a line separates the
+  classes.
+
+Covariances shortlist the pairs, and each is then tested by its AUC. A tenure in whole months blurs
+the first kind, so each date is also tried with each number in each unit of time.
 """
 
 from collections.abc import Iterator
@@ -54,7 +59,8 @@ def _shortlist(x: Floats, y: Flags) -> set[tuple[int, int]]:
 
 
 def _off_a_line(a: Floats, b: Floats, y: Flags) -> float:
-    """The AUC of the distance from a line that one class lies on, or 0 if there is no such line."""
+    """If one class lies on a straight line in the plane of `a` and `b`, the AUC of ranking rows by
+    their distance from it. It is 0 if there is no such line, or the AUC is too low for a leak."""
     for rows in (y, ~y):
         if np.ptp(a[rows]) == 0 or np.ptp(b[rows]) == 0:
             continue
@@ -89,8 +95,10 @@ def _reason(a: Floats, b: Floats, y: Flags) -> str | None:
 
 
 def _ends_early(start: Floats, duration: Floats, y: Flags, slack: float) -> str | None:
-    """The reason for a leak, if the start and the duration add up to one day for most who stayed,
-    and not for those who left. `slack` is how many days a start may be rounded by."""
+    """Test whether `start` plus `duration` is one day for most stayers, but not for leavers.
+
+    Returns the reason for the leak, or None. `slack` is how many days a start may be rounded by.
+    """
     both = ~np.isnan(start + duration)
     start, duration, y = start[both], duration[both], y[both]
     if min(y.sum(), (~y).sum()) < ENOUGH or duration.min() < 0:
@@ -122,7 +130,10 @@ def _start_of(column: Column, values: Floats) -> tuple[Floats, float] | None:
 
 
 def _flags_of_label(flags: pd.DataFrame, churned: Flags) -> tuple[str, ...]:
-    """The columns of 0 and 1 that add up to churn, as "ended" less "died" does."""
+    """The columns of 0 and 1 whose sum or difference is the label, as in churned = ended − died.
+
+    Empty if there are none.
+    """
     x, y = np.nan_to_num(flags.to_numpy()), churned.astype(float)
     for columns, signs in candidate_sums(x, y) if x.shape[1] > 1 else ():
         misses = x[:, columns] @ signs - y

@@ -23,7 +23,7 @@ FEW_OF_A_CLASS = 30
 
 
 def with_built_label(options: TableOptions) -> TableOptions:
-    """The built column is the label, unless the user names another."""
+    """The options with the built column `churned` as the label, unless the user names another."""
     return options.replace(target=CHURNED) if options.target is None else options
 
 
@@ -45,7 +45,7 @@ def persistence(earlier: Flags, later: Flags) -> float:
 
 
 def check_size(strata: Flags) -> None:
-    """Each class needs enough rows for all three parts of the split."""
+    """Raise a TableError unless each class has enough rows for all three parts of the split."""
     churners, stayers = int(strata.sum()), int((~strata).sum())
     if min(churners, stayers) < limits.MIN_CLASS_ROWS:
         raise TableError(
@@ -74,7 +74,7 @@ def leak_screen(frame: pd.DataFrame, label: str, outcomes: Flags, rows: Ints) ->
 
 
 def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
-    """A churn label says too little per row to place knots, and needs no scaling."""
+    """The encoding, unchanged: a churn label needs no scaling, and is too coarse to place knots."""
     return encoding
 
 

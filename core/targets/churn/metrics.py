@@ -37,7 +37,10 @@ def primary(scores: Floats, rows: Sample) -> Estimate:
 
 
 def ceiling(groups: Ints, rows: Sample, metric: Metric) -> float:
-    """The best model ranks the groups by their churn rate, or flags each by its heavier class."""
+    """The best `metric` of any model that gives all rows of a group the same score.
+
+    That model ranks the groups by their churn rate, or gives each the class that counts more in it.
+    """
     y, w = rows.y, rows.weights
     churners, stayers = np.bincount(groups, w * (y > 0)), np.bincount(groups, w * (y < 0))
     if metric == "auc":
@@ -47,7 +50,7 @@ def ceiling(groups: Ints, rows: Sample, metric: Metric) -> float:
 
 
 def constant_score(rows: Sample) -> float:
-    """The commoner class."""
+    """The score of the commoner class: +1 if that is the churners, and otherwise -1."""
     return 1.0 if rows.y @ rows.weights > 0 else -1.0
 
 

@@ -27,7 +27,7 @@ def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:
 
 
 def headline(model: Classifier, names: Names) -> str:
-    """The share of churners that the riskiest customers include."""
+    """A sentence on the share of churners that the riskiest customers include."""
     return final_model.headline(model)
 
 

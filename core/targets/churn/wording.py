@@ -31,13 +31,13 @@ SQL_FILE = "churn_score.sql"
 
 
 def unused_setting(name: str, value: Any) -> OptionError:
-    """ε or R² was given for churn."""
+    """The error for giving ε or R² with a churn label."""
     text = "ε and R² are for predicting a number. Leave that out, or predict one."
     return OptionError(text, Option("task", "regression"))
 
 
 def describe_table(table: Table) -> str:
-    """As in "7,043 customers, of whom 1,869 churned (26.5%)"."""
+    """A phrase for the table, as in "7,043 customers, of whom 1,869 churned (26.5%)"."""
     rows, churners = len(table.frame), int(table.churned.sum())
     if table.dated_by:
         return f"{table.describe()} in {rows:,} rows, of which {churners / rows:.1%} churned"
@@ -48,7 +48,7 @@ def describe_table(table: Table) -> str:
 
 
 def table_headline(table: Table, who: str, names: Names) -> str:
-    """The churn rate, said to be of customers only where each row is one."""
+    """The Data page's headline, with the churn rate. `who` counts the rows and customers."""
     rate, rows = f"{table.average():.1%}", len(table.frame)
     if table.dated_by and table.horizon:
         who, days = table.describe(noun="finished dates"), counted(table.horizon, "day")
@@ -61,7 +61,7 @@ def table_headline(table: Table, who: str, names: Names) -> str:
 
 
 def describe_rows(table: Table, rows: Ints) -> str:
-    """The number of churners, and for dated rows the months that they span."""
+    """A phrase with the number of churners in these rows and, if they are dated, their months."""
     if table.dated_by is None:
         return counted(int(table.churned[rows].sum()), "churner")
     dates = table.frame[table.dated_by].iloc[rows]
@@ -71,7 +71,7 @@ def describe_rows(table: Table, rows: Ints) -> str:
 
 
 def headline(result: "Result", scores: ClassificationMetrics, rows: str, names: Names) -> str:
-    """The share of churners that the attributes find, and of stayers that they flag."""
+    """A sentence on the share of churners that the model finds, and of stayers that it flags."""
     from churnsift.core.report.text.sentences import churners
 
     chosen = len(result.attributes)
@@ -140,15 +140,18 @@ def cautions(
 
 
 def average_axis(label: str, overall: float) -> tuple[str, str, str]:
-    """Churn rates are percentages."""
+    """The title, hover text and tick format of an axis of churn rates, as percentages."""
     return f"Churn rate (dotted: everyone, {overall:.0%})", "%{x:.1%} of", ".0%"
 
 
 def reworded(method: str, spec: "MethodSpec") -> "MethodSpec":
-    """The comparison's own words are those for churn."""
+    """`spec` unchanged, since the comparison's methods are already described for churn."""
     return spec
 
 
 def no_winner(measure: Measure) -> tuple[Measure, str]:
-    """Recall is highest for whoever flags everybody, so only AUC can show a lack of signal."""
+    """AUC, and the clause to show if no method beats chance in it.
+
+    `measure` is ignored: one such as recall is highest for a model that flags everybody.
+    """
     return "auc", "no method ranks the test rows clearly better than chance"

@@ -1,4 +1,9 @@
-"""A number, such as a customer's spend, which support vector regression predicts."""
+"""A number, such as a customer's spend, which support vector regression predicts.
+
+This file declares the target type: its metrics, the options that it ignores or fixes, and in
+`lacks` the features that do not apply to it, such as campaigns, checks and slides. The folder's
+modules implement `targets/parts.py`.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -25,7 +25,7 @@ def _means(tiers: tuple[Tier, ...]) -> style.Trace:
     }
 
 
-def _against(traces: list[style.Trace], name: str, height: int) -> go.Figure:
+def _actual_vs_predicted(traces: list[style.Trace], name: str, height: int) -> go.Figure:
     """A figure of actual against predicted values, with the diagonal."""
     low, high = (pick(x for trace in traces for x in trace["x"]) for pick in (min, max))
     exact = style.diagonal() | {"x": [low, high], "y": [low, high]}
@@ -41,7 +41,7 @@ def _against(traces: list[style.Trace], name: str, height: int) -> go.Figure:
 def tier_figure(tiers: tuple[Tier, ...], name: str, height: int = HEIGHT) -> go.Figure:
     """Plot the tiers' average actual value against their prediction. It shows no single
     customer."""
-    return _against([_means(tiers)], name, height)
+    return _actual_vs_predicted([_means(tiers)], name, height)
 
 
 def actual_figure(table: pd.DataFrame, name: str) -> go.Figure:
@@ -55,7 +55,7 @@ def actual_figure(table: pd.DataFrame, name: str) -> go.Figure:
         "marker": {"color": style.tint(style.STAY, 0.4), "size": 5},
         "hovertemplate": "%{x:,.3r} predicted, %{y:,.3r} actual<extra></extra>",
     }
-    return _against([dots, _means(tiers_of(*table.to_numpy().T))], name, HEIGHT)
+    return _actual_vs_predicted([dots, _means(tiers_of(*table.to_numpy().T))], name, HEIGHT)
 
 
 def residual_figure(table: pd.DataFrame) -> go.Figure:

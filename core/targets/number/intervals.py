@@ -1,9 +1,9 @@
 """How far a predicted number can be trusted: its interval, and how it did on unseen rows.
 
-The interval is conformal. Out-of-fold misses are grouped by the size of their prediction, since
-large values miss by more, and each group gives the two misses that leave out 5% on either side.
-Where more than 5% have the least label, such as a spend of zero, the interval reaches down to that,
-and leaves out 10% above.
+The interval is conformal. A *miss* is the actual value less the prediction. Out-of-fold misses are
+grouped by the size of their prediction, since large values miss by more, and each group's interval
+leaves out 5% of its misses on either side. If over 5% of a group have the lowest label, such as a
+spend of zero, its interval reaches down to that label, and leaves out 10% above.
 """
 
 from typing import Self
@@ -35,7 +35,7 @@ def _edges(predicted: Floats, fewest: int) -> Floats:
     return np.array(edges)
 
 
-def _far_miss(misses: Floats, w: Floats, tail: float) -> float:
+def _conformal_quantile(misses: Floats, w: Floats, tail: float) -> float:
     """The conformal quantile: a new miss exceeds it with a chance of at most `tail`, given enough
     rows."""
     order, rows = np.argsort(misses), effective_rows(w.sum(), float(w @ w))
@@ -74,12 +74,12 @@ class Intervals(Record):
             weight_of_least = weights[actual[in_group] == least].sum()
             is_common = weight_of_least > tail * weights.sum() + weights.max()
             reach = max(float(top - least), 0.0)
-            below.append(reach if is_common else _far_miss(-misses, weights, tail))
-            above.append(_far_miss(misses, weights, 2 * tail if is_common else tail))
+            below.append(reach if is_common else _conformal_quantile(-misses, weights, tail))
+            above.append(_conformal_quantile(misses, weights, 2 * tail if is_common else tail))
         return cls(edges=tuple(edges.tolist()), below=tuple(below), above=tuple(above), floor=floor)
 
     def around(self, scores: Floats) -> Floats:
-        """Three rows: the predictions, and their intervals' low and high ends."""
+        """An array of three rows: the predictions, and their intervals' low and high ends."""
         place: Ints = np.searchsorted(self.edges, scores)
         ends = [scores, scores - np.take(self.below, place), scores + np.take(self.above, place)]
         return np.maximum(ends, -np.inf if self.floor is None else self.floor)

@@ -31,7 +31,10 @@ LARGEST = 1e150  # its square must be a number too
 
 
 def with_built_label(options: TableOptions) -> TableOptions:
-    """Leave the built column out, since it looks past the as-of date, unless the user names it."""
+    """The options with the built column `churned` dropped, since it looks past the as-of date.
+
+    They are unchanged if the user has named that column.
+    """
     if matching(CHURNED, [options.target or "", *options.keep, *options.drop]):
         return options
     return options.replace(drop=(*options.drop, CHURNED))
@@ -93,7 +96,7 @@ def persistence(earlier: Floats, later: Floats) -> float:
 
 
 def check_size(strata: Flags) -> None:
-    """There must be enough rows for all three parts of the split."""
+    """Raise a TableError unless there are enough rows for all three parts of the split."""
     if len(strata) < 2 * limits.MIN_CLASS_ROWS:
         raise TableError(
             f"Too few rows to split: {len(strata)} have a label. Training, validation and "
@@ -170,5 +173,5 @@ def response(outcomes: Floats, encoding: Encoding) -> Floats:
 
 
 def summary(table: Table) -> dict[str, Any]:
-    """A number has no value that means churned, and no churners."""
+    """The entries `positive` and `churners` of `inspect --json`, both None for a number."""
     return {"positive": None, "churners": None}

@@ -44,9 +44,11 @@ def _varies(codes: Ints) -> bool:
     return len(codes) - np.bincount(codes).max(initial=0) >= ENOUGH
 
 
-def _touch(codes: Ints, y: Floats) -> bool:
-    """Whether the groups' ranges of the label touch, as bands that were cut from it do. An honest
-    driver's groups overlap or lie apart."""
+def _ranges_adjoin(codes: Ints, y: Floats) -> bool:
+    """Whether the groups `codes` cover adjoining ranges of the label, with hardly a gap.
+
+    Bands that were cut from the label do. The groups of a real driver overlap or lie apart.
+    """
     order = np.argsort(y, kind="stable")
     gaps = np.diff(y[order])[np.diff(codes[order]) != 0]
     return bool(np.median(gaps) < GAP * inner_range(y))
@@ -72,7 +74,7 @@ def _by_order(values: np.ndarray, y: Floats, ordered: bool) -> LeakVerdict | Non
     if ordered and abs(np.corrcoef(values, y)[0, 1]) > 1 - 1e-6:
         return LeakVerdict(True, "it repeats the label")
     # A plan with one price is no band, however near the next plan's price is.
-    if share >= BANDS and ranks.max() >= 2 * levels and _touch(codes, y):
+    if share >= BANDS and ranks.max() >= 2 * levels and _ranges_adjoin(codes, y):
         return LeakVerdict(True, "its values are bands of the label")
     return LeakVerdict(False, reason) if share >= BANDS else None
 
@@ -100,8 +102,10 @@ def _tolerance(y: Floats) -> float:
 
 
 def _verb(made: Floats, y: Floats) -> str | None:
-    """The words "is" or "is in proportion to", if the label so relates to `made` where it is not
-    0."""
+    """How the label `y` relates to the values `made`: "is", "is in proportion to", or None.
+
+    Rows in which the label is 0 are ignored.
+    """
     made, y = made[y != 0], y[y != 0]
     if not (usable := np.isfinite(made) & (made != 0)).any():
         return None

@@ -18,7 +18,7 @@ def svm(settings: Settings, c1: float) -> Svr:
 
 
 def evaluate(scores: Floats, rows: Sample, rule: Rule = "sign") -> RegressionMetrics:
-    """R² and the errors, in the label's own units. No counting rule applies."""
+    """R² and the errors, in the label's own units. `rule` is ignored."""
     assert rows.units
     return regression_metrics(scores, rows.y, rows.units.spread, rows.w, rows.clusters)
 
@@ -29,7 +29,10 @@ def primary(scores: Floats, rows: Sample) -> Estimate:
 
 
 def ceiling(groups: Ints, rows: Sample, metric: Metric) -> float:
-    """The best model predicts each group's mean. This is rounded as the leader's R² is."""
+    """The best R² of any model that gives all rows of a group the same score: the group's mean.
+
+    It is rounded like the bilevel leader's R², so that the two compare.
+    """
     y, w = rows.y, rows.weights
     means = np.bincount(groups, w * y) / np.bincount(groups, w)
     return round(r2(means[groups], y, w).value / SCORE) * SCORE

@@ -40,7 +40,10 @@ def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:
 
 
 def headline(model: Regressor, names: Names = REAL) -> str:
-    """A kept model's mean absolute error on its test rows."""
+    """A sentence on a kept model's number of attributes and its mean absolute error on test rows.
+
+    If the model shows no signal there, the sentence says that instead.
+    """
     sizes, target = (len(model.attributes), model.origin.attributes), model.origin.target.column
     return accuracy_sentence(*sizes, names(target), model.test.errors, "test")
 
@@ -54,7 +57,7 @@ def key_figures(model: Regressor) -> list[tuple[str, str, str]]:
 
 
 def interval_sentence(model: Regressor) -> str:
-    """How wide the intervals are, and where they come from."""
+    """A few sentences on how wide the prediction intervals are, and where they come from."""
     intervals = model.intervals
     widths = [low + high for low, high in zip(intervals.below, intervals.above, strict=True)]
     span = " to ".join(dict.fromkeys(map(number, (min(widths), max(widths)))))

@@ -42,7 +42,7 @@ AT_THE_MEAN = Option("loss", "squared"), Option("epsilon", 0)
 
 
 def unused_setting(name: str, value: Any) -> OptionError:
-    """A class weight, a counting rule or a metric of churn was given for a number."""
+    """The error for giving a setting of churn, such as a class weight, with a numeric label."""
     return OptionError(
         f"The {name.replace('_', ' ')} '{value}' is for churn. A number has no classes, and is "
         "judged by R². Leave that out.",
@@ -51,25 +51,28 @@ def unused_setting(name: str, value: Any) -> OptionError:
 
 
 def describe_table(table: Table) -> str:
-    """As in "1,338 customers (charges is 13,270 on average)"."""
+    """A phrase for the table, as in "1,338 customers (charges is 13,270 on average)"."""
     return f"{table.describe()} ({table.target} is {number(table.average())} on average)"
 
 
 def table_headline(table: Table, who: str, names: Names) -> str:
-    """The customers, and the label's average."""
+    """The Data page's headline, with the label's average. `who` counts the rows and customers."""
     who = table.describe() if table.dated_by else who
     return f"{table.name}: {who}. {names(table.target)} is {number(table.average())} on average."
 
 
 def describe_rows(table: Table, rows: Ints) -> str:
-    """The label's average in these rows."""
+    """A phrase with the label's average in these rows."""
     return f"averaging {number(table.average(rows))}"
 
 
 def accuracy_sentence(
     chosen: int, offered: int, target: str, errors: RegressionMetrics, rows: str
 ) -> str:
-    """How far `chosen` of the `offered` attributes miss the label `target`, on average."""
+    """A sentence on the mean absolute error of a model with `chosen` of the `offered` attributes.
+
+    `target` is the label's name, and `rows` is "validation" or "test".
+    """
     subject = f"{chosen} of {counted(offered, 'attribute')}"
     predict, miss = ("predicts", "misses") if chosen == 1 else ("predict", "miss")
     if not errors.has_signal:
@@ -84,7 +87,7 @@ def accuracy_sentence(
 
 
 def headline(result: "Result", scores: RegressionMetrics, rows: str, names: Names) -> str:
-    """The mean absolute error of a result's attributes."""
+    """A sentence on the mean absolute error of a result's attributes."""
     sizes = len(result.attributes), len(result.table.attributes)
     return accuracy_sentence(*sizes, names(result.table.target), scores, rows)
 
@@ -98,7 +101,7 @@ def no_signal(scores: RegressionMetrics, rows: str) -> Iterator[Notice]:
 
 
 def why_empty(problem: "SelectionProblem") -> Notice:
-    """Why a model of a number may use no attribute, with the likeliest remedy."""
+    """A notice that explains why a model uses no attribute, with the likeliest remedy."""
     train, start = problem.dataset.train, "This model uses no attribute"
     if not np.ptp(train.y):
         return Notice("empty-set", f"{start}: the label is the same in every training row.")
@@ -148,12 +151,12 @@ def cautions(
 
 
 def average_axis(label: str, overall: float) -> tuple[str, str, str]:
-    """Averages are in the label's own units."""
+    """The title, hover text and tick format of an axis of averages, in the label's own units."""
     return f"Average {label} (dotted: all, {number(overall)})", "%{x:,.3r} on average, of", ""
 
 
 def reworded(method: str, spec: "MethodSpec") -> "MethodSpec":
-    """Every SVM is an SVR here, and the baseline is the average."""
+    """`spec` reworded for a number: every SVM is called an SVR, and the baseline is the average."""
     if method == "baseline":
         idea = "Predicts the training rows' average for everybody."
         return replace(spec, title="The average", idea=idea)
@@ -166,5 +169,5 @@ def reworded(method: str, spec: "MethodSpec") -> "MethodSpec":
 
 
 def no_winner(measure: Measure) -> tuple[Measure, str]:
-    """Any measure of a number can tell whether a method beats the average."""
+    """`measure` itself, and the clause to show if no method beats predicting the average in it."""
     return measure, f"no method clearly beats the average in test {MEASURES[measure]}"
