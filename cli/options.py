@@ -67,7 +67,10 @@ def pairs(texts: list[str], name: str) -> dict[str, str]:
 
 
 def flags_of(options: type[Options], *without: str, panel: str = "") -> Command:
-    """A builder that takes each option as a flag, and returns those that were given."""
+    """Make a builder for `expands`, with a flag for each field of `options` but those in `without`.
+
+    The builder returns a dict of the flags that were given. `panel` is their heading in the help.
+    """
     fields = {name: field for name, field in options.model_fields.items() if name not in without}
     kinds = {name: plain_type(field.annotation) for name, field in fields.items()}
 

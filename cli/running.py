@@ -38,7 +38,10 @@ def _described(progress: Progress) -> str:
 
 @contextmanager
 def progress_bar(first: str) -> Iterator[Control]:
-    """Show on standard error what was last reported, so that no long step is silent."""
+    """Yield a `Control` whose reports are shown on standard error, starting with the text `first`.
+
+    A terminal gets a progress bar, and anything else gets a line now and then.
+    """
     console, over = Console(stderr=True), threading.Event()
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn()
     with bars.Progress(
@@ -95,8 +98,12 @@ def searching(control: Control, bilevel: bool = True) -> Iterator[None]:
 
 @contextmanager
 def saving(search: Control, *files: Path | None) -> Iterator[None]:
-    """Guard the writing of a search's results. After Ctrl-C they are only the best so far, so they
-    replace no file, and the command does not end in success."""
+    """A context for writing a search's results to `files`.
+
+    After Ctrl-C the results are only the best so far. If any of the files exists, StoppedError is
+    then raised before anything is written. Otherwise it is raised afterwards, so that the command
+    does not end in success.
+    """
     existing = [f"'{file}'" for file in files if file and file.is_file()]
     if search.stopped and existing:
         raise StoppedError(

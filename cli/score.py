@@ -44,12 +44,16 @@ def load_model(path: Path, base_rate: float | None) -> SavedModel:
 
 
 def list_file(out: Path, listing: pd.DataFrame) -> bytes:
-    """The list in the format that this file's name asks for."""
+    """The bytes to write to `out`: a workbook if its name ends in .xlsx, and otherwise CSV."""
     return to_excel({"Customers": listing}) if out.suffix.lower() == ".xlsx" else to_csv(listing)
 
 
 def _on_leavers(scored: RiskScores, is_list: bool, is_asked: bool) -> list[str]:
-    """Sentences on the leavers who were left out, as they are from a list or if that `is_asked`."""
+    """Sentences on how many customers were left out because they had already left.
+
+    `is_list` says that the output is a call list, which always leaves them out. `is_asked` says
+    that the user gave `--not-left`.
+    """
     if scored.outcomes is None and is_asked and not scored.other_sign:
         label = scored.model.origin.target.column
         return [f"The file has no outcomes in '{label}', so nobody is left out."]

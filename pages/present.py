@@ -43,8 +43,10 @@ attributes = () if kept else linked.attributes
 
 
 def prepare(control: Control) -> tuple[list[presentation.Scene], int]:
-    """A scene for the best set of each count, and the count of the user's model, whose set is shown
-    at that count."""
+    """Return a scene for each count, and the count of the user's model.
+
+    A scene shows the best set of its count, except that the user's own model is shown at its count.
+    """
     result, models = models_by_count(table, asked, known, attributes, control)
     return presentation.scenes(result, models, base_rate, control), len(result.attributes)
 

@@ -47,10 +47,13 @@ def population_weights(scored: RiskScores) -> Floats:
 
 
 def _rows_to_test(everyone: RiskScores) -> tuple[RiskScores, RowSource]:
-    """The rows to back-test on, and where they come from. In the model's own table these are the
-    out-of-fold rows: they are many, and choosing a model or a cut-off by them uses up no test rows.
-    But they also chose the attributes, so their figures are optimistic if there were many
-    attributes for each leaver, or no signal. The test rows are then used instead."""
+    """The rows to back-test on, and where they come from: "file", "folds" or "test".
+
+    Another file's rows with outcomes are used as they are. In the model's own table, the
+    out-of-fold rows are preferred: they are many, and choosing a model or a cut-off by them uses up
+    no test rows. But those rows also chose the attributes. So their figures are optimistic if there
+    were many attributes for each leaver, or no signal, and the test rows are then used instead.
+    """
     rows, model = labelled(everyone), everyone.model
     # Snapshots are earlier campaigns of the same kind. A customer's earlier contracts are not.
     if everyone.newest is everyone:
@@ -75,8 +78,10 @@ class BackTest:
 
     @classmethod
     def of(cls, everyone: RiskScores, economics: Economics, customers: float) -> Self | None:
-        """The back-test on a file's held-out rows. None if they lack leavers or stayers, or if the
-        value column is empty for the leavers."""
+        """The back-test on a file's held-out rows, scaled to a table of so many `customers`.
+
+        None if those rows lack leavers or stayers, or if the value column is empty for the leavers.
+        """
         try:
             rows, source = _rows_to_test(everyone)
         except InputError:

@@ -54,7 +54,7 @@ class ControlGroup:
         return held
 
     def split(self, ranking: Ints, count: int) -> tuple[Ints, Ints]:
-        """The first `count` rows of `ranking` to contact, and the controls ranked among them."""
+        """Split the top of `ranking` into `count` rows to contact, and the controls among them."""
         held = self.held_back(len(ranking))
         places = np.flatnonzero(~held)[:count]
         end = places[-1] + 1 if len(places) else 0
@@ -103,7 +103,7 @@ class Ranking:
 
     @property
     def most(self) -> int:
-        """The length of the longest list that the capacity allows."""
+        """The longest that the list may be: all of `order`, or `Economics.capacity` if less."""
         capacity = self.economics.capacity
         return int(min(len(self.order), math.inf if capacity is None else capacity))
 
@@ -130,8 +130,10 @@ class Ranking:
 class CampaignPlan(Ranking):
     """The call list of a file's remaining customers, and its profit.
 
-    A `count` is a number of customers on that list. `contacts` is the number that a profit refers
-    to. In a back-test it also counts those above the same cut-off who have since left.
+    Two numbers measure a list. `count` is its length: it holds only customers who have not left.
+    `contacts` is the number of calls that its profit is for. In a forecast the two are equal. A
+    back-test replays the campaign from before anyone left, so its contacts also include the leavers
+    who rank above the list's cut-off.
     """
 
     everyone: RiskScores = field(kw_only=True)
@@ -167,8 +169,15 @@ class CampaignPlan(Ranking):
 
     @cached_property
     def _contacts_by_count(self) -> Floats:
-        """For each count, the contacts in the whole table down to the list's last customer. Where
-        the capacity holds the plan back, a share of the list has that share of the capacity."""
+        """An array that converts a list's `count`, as the index, to the back-test's `contacts`.
+
+        An entry is the weighted number of contacts, leavers included, down to the list's last
+        customer in the whole table's ranking. The best list gets everyone whose expected profit is
+        positive.
+
+        No entry exceeds `Economics.capacity`. If that limit cuts the best list's contacts, shorter
+        lists are cut in proportion: one of half the length gets at most half of the capacity.
+        """
         (table, depths), best, capacity = self._whole_table, self.best, self.economics.capacity
         rows = table.scored.frame.index[table.ranking]
         places = rows.get_indexer(self.scored.frame.index[self.order])
@@ -217,8 +226,11 @@ class CampaignPlan(Ranking):
         return test.profits(contacts) if (test := self._profit_back_test) else self.totals[contacts]
 
     def curve(self) -> pd.DataFrame:
-        """The `profit` by the number `contacted`. A back-test's also has the profit `at_random`,
-        and how many are `listed` at that cut-off."""
+        """The profit curve, as a table with the columns `contacted` and `profit`.
+
+        A back-test adds `at_random`, the profit of as many random contacts, and `listed`, the
+        length of the call list at that cut-off.
+        """
         end, capacity = self.possible_contacts, self.economics.capacity
         marks = [self.contacts(self.best), end if capacity is None else min(capacity, end)]
         contacts = np.union1d(np.linspace(0, end, CURVE_POINTS + 1).astype(int), marks)

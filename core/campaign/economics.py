@@ -3,6 +3,9 @@
     p · save rate · (value − offer cost) − (1 − p) · offer cost − contact cost
 
 The offer is taken by the churners whom it saves, and by all who would have stayed anyway.
+
+The *capacity* is the most customers that can be contacted. An *example* is a price that the user
+has not entered, so that it still has its default value. Reports say which prices are examples.
 """
 
 from dataclasses import dataclass, replace
@@ -46,8 +49,10 @@ class Economics:
 
     @classmethod
     def given(cls, **values: Any) -> "Economics | None":
-        """The economics from options, of which those that are None are not set. Returns None, for
-        no campaign, if none is set."""
+        """The economics from the user's options, ignoring those that are None.
+
+        If all are None there is no campaign, and None is returned.
+        """
         if not (values := {name: value for name, value in values.items() if value is not None}):
             return None
         if "value" not in values and "value_column" not in values:
@@ -68,7 +73,10 @@ class Economics:
         return [name for name in PRICES if name in self.examples and name != unused]
 
     def with_price(self, name: str, amount: float | None) -> "Economics":
-        """A copy with a price, or the capacity, that the user has entered, and so is no example."""
+        """A copy with the price or the capacity `name` set to the `amount` that the user entered.
+
+        That price then no longer counts as an example.
+        """
         is_multiplier = name == "value" and self.value_column
         changes: dict[str, Any] = {name: amount}
         examples = self.examples if is_multiplier else self.examples - {name}

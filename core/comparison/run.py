@@ -2,6 +2,9 @@
 
 All methods get the same rows, encoding and class weights, one thread and the same time. Validation
 rows pick among a method's models for a count. Only that pick is scored on the test rows.
+
+A *reference* is a model that selects no attributes, such as the SVM on all of them. A *line* is the
+`MethodRun` of one method or reference, which is one line in the chart.
 """
 
 import time
@@ -133,7 +136,11 @@ class Comparison:
 
     @property
     def count(self) -> int | None:
-        """The fewest attributes within one standard error of the best validation score."""
+        """The count to show by default, or None if no method has a model yet.
+
+        It is the lowest at which a method is within one standard error of the best validation
+        score.
+        """
         points = sorted((p for line in self.methods for p in line.points), key=lambda p: p.count)
         return (
             points[one_standard_error_choice([p.validation for p in points])].count

@@ -70,9 +70,10 @@ def _distinct_rows(
 ) -> tuple[Ints, Floats | None]:
     """Merge copied rows into one with a weight, and return the rows to keep and their weights.
 
-    No copy can then be held out from its original. Repeating a row and weighting it give the same
-    answer, in an order that the values decide. Rows that only look alike, as they must with a few
-    coarse attributes, stay apart.
+    No copy can then be held out from its original. Merged or weighted rows are sorted by a hash of
+    their values, so repeating a row and weighting it give the same model. With a few coarse
+    attributes, rows are often equal by chance. So rows are merged only if clearly more are equal
+    than chance explains.
     """
     hashes, chance = row_hashes(frame, label)
     _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
@@ -121,7 +122,10 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         return x.set_axis(list(names), axis="columns").reset_index(drop=True)
 
     def _split(self, strata: Flags, holds_out: bool, seed: int) -> Split:
-        """Split off validation rows if they are needed and there are enough. None are for tests."""
+        """Split the rows into training and validation rows. There are no test rows.
+
+        Unless `holds_out`, or if a class has too few rows, all rows serve as both.
+        """
         rows, share = np.arange(len(strata)), self.get_params()["validation_share"]
         if not 0 < share < 1:
             raise OptionError(f"validation_share cannot be {share}. Give a share between 0 and 1.")
@@ -206,10 +210,12 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         return lines
 
     def _slopes(self) -> Floats:
+        """Each input column's slope in its own units, or 0 if it is not chosen."""
         lines = self._lines()
         return np.array([lines[name].slope if name in lines else 0.0 for name in self._names])
 
     def _score_at_zero(self) -> float:
+        """The score of a row of zeros: the intercept in the columns' own units."""
         lines = self._lines().values()
         return self._formula.intercept - sum(line.slope * line.mean for line in lines)
 
@@ -236,6 +242,7 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         return self._support
 
     def _scores(self, X: Any) -> Floats:
+        """The model's score for each row of `X`."""
         check_is_fitted(self)
         frame, formula = self._frame(X, reset=False), self._formula
         if formula.terms:

@@ -28,9 +28,10 @@ class StandIn:
 def ties(problem: SelectionProblem, attributes: Subset) -> dict[int, list[int]]:
     """For each chosen attribute, the others that give the same objective in its place.
 
-    Without that attribute, an equivalent one has the same estimated gain as it, so those nearest in
-    gain are tried. How many depends on the size of the problem, and never on the clock. Where fits
-    are expensive or the table is wide, only duplicates are tried, which have the same fingerprint.
+    Not every attribute is tried. With the chosen one removed, an equivalent attribute has the same
+    estimated gain as the chosen one, so the nearest in gain are tried. Their number depends on the
+    size of the problem, and never on the clock. With pairs, expensive fits or a wide table, only
+    duplicates are tried, which `Solver.fingerprints` finds.
     """
     solver, rules = problem.solver, problem.rules
     objective = problem.candidate(attributes).fit.objective

@@ -56,9 +56,10 @@ def _c2_on(frontier: Frontier, capacity: int) -> float | None:
 
 
 def c2_for(problem: SelectionProblem, capacity: int, control: Control) -> float | None:
-    """A C2 at which LP-SVM takes `capacity` attributes, or None if there is none.
+    """A C2 at which LP-SVM's best set is the best one within `capacity`, or None if there is none.
 
-    With uneven costs, it is the C2 of the cheapest set that fits as well and is no larger.
+    With even costs, `capacity` is the count. With uneven costs, the C2 may give another set
+    instead: the cheapest that fits at least as well and has no more attributes.
     """
     rules = problem.rules
     if problem.settings.shape == "pairs" and rules.even and capacity + BEYOND < rules.most:

@@ -87,7 +87,7 @@ def _fold_dataset(table: Table, preparation: Preparation, pair: RowPair) -> Data
 
 
 def _c1_on(table: Table, settings: Settings, dataset: Dataset) -> float:
-    """The C1 that regularises on this dataset as the settings' does on the training rows."""
+    """The settings' C1, scaled to the size of `dataset` so that it regularises just as strongly."""
     return settings.svm(table.training_size).c1 * table.training_size / dataset.train.size
 
 
@@ -184,9 +184,9 @@ def _fold_paths(folds: Folds, item: tuple[Sequence[Settings], int]) -> list[Fold
 
 
 def _paths_if_solvable(folds: Folds, item: tuple[Sequence[Settings], int]) -> list[FoldPath]:
-    """As `_fold_paths`, but empty if the matrix is too large or too badly scaled.
+    """As `_fold_paths`, but an empty list if the matrix is too large or too badly scaled.
 
-    That rules out one kind of model, and not all.
+    Cross-validation then goes on with the other kinds of model.
     """
     try:
         return _fold_paths(folds, item)

@@ -94,9 +94,10 @@ class _Option(NamedTuple):
 
 
 def _model_settings(table: Table, settings: Settings, shape: Shape, multiple: float) -> Settings:
-    """The settings of one model to try, with the squared loss.
+    """The settings of one model to try, with this shape and the squared loss.
 
-    For a number, the default ε becomes 0, so that the fit aims at the mean.
+    C1 is the slider's step nearest to `multiple` times the default. For a number, the default ε
+    becomes 0, so that the fit aims at the mean.
     """
     cap = settings.max_attributes
     if shape == "pairs":
@@ -184,7 +185,12 @@ def _choose(
 
 
 def _published_capacity(table: Table, published: Settings, control: Control) -> int:
-    """The capacity that the published model would take: its limit, or validation's pick."""
+    """The size, in units of cost, that LP-SVM would allow under the papers' settings, `published`.
+
+    If those have a C2, a cap or a budget, it is all that the rules allow. Otherwise it is the size
+    that the validation rows pick among the sets of a quick local search. The default model is
+    compared with the papers' model at this size.
+    """
     problem = make_problem(table, published)
     if published.fixes_size:
         return problem.rules.capacity

@@ -43,8 +43,9 @@ def reselect(
 ) -> Reselection | None:
     """Run the selector that chose `model` again, under `rules`.
 
-    The problem caches each search, and one that was cut short is repeated only with more time.
-    Without a `control` only the cache is read, and a search that was stopped does not count.
+    The problem caches each search. One that was cut short is repeated only if `control` has more
+    time than it had. Without a `control` nothing is run, and the result is None unless the cache
+    has a search that the user did not stop.
     """
     if not rules.allowed:
         return Reselection(problem.candidate(()), 0.0, True, None)
@@ -71,7 +72,10 @@ def reselect(
 
 
 def cost_of_rules(problem: SelectionProblem, selection: Selection, free: Reselection) -> str:
-    """Say what the analyst's rules cost: in the leader's score, or in validation AUC or R²."""
+    """Sentences on what the analyst's rules cost, in the leader's score or in validation AUC or R².
+
+    `selection` was made with the rules, and `free` without them.
+    """
     settings = problem.settings
     if settings.is_bilevel:
         metric = describe_priced_score(problem)

@@ -121,7 +121,11 @@ class SegmentSearch:
         return has_changed * np.abs(shift) * np.sqrt(now[0] * rate * (1 - rate))
 
     def _correction(self, rows: Flags, log_odds: Floats, before: Floats) -> float:
-        """The shift of the log-odds at which these rows are missed as much as in the baseline."""
+        """What to add to these rows' log-odds to undo a change in their churn.
+
+        With that added, their actual churn is as far from the expected as it is in `before`, which
+        holds their sums in the baseline.
+        """
         w = pick(self._scored.weights, rows)
         actual = np.clip(np.average(self._scored.left[rows], weights=w), 1e-4, 1 - 1e-4)
         return shift_to_rate(log_odds[rows], float(expit(logit(actual) - _log_odds_gap(before))), w)
@@ -129,10 +133,16 @@ class SegmentSearch:
     def changes(
         self, log_odds: Floats, excluded: Collection[str | None], is_level_unknown: bool
     ) -> Iterator[SegmentKey]:
-        """The segments that have changed, outside the columns `excluded`. One change shows in every
-        correlated column, so the clearest is yielded and corrected for before the next is sought.
-        `is_level_unknown` says that `log_odds` were adjusted for a faded attribute, which leaves
-        their overall level undetermined."""
+        """Yield the segments whose churn has changed since the baseline, the clearest first.
+
+        One change shows in every correlated column. So after each segment is yielded, its rows'
+        log-odds are corrected for it, and only then is the next one sought.
+
+        `log_odds` are the rows' predicted log-odds of churn. Segments of the columns `excluded` are
+        never yielded. Pass `is_level_unknown` if `log_odds` were adjusted for an attribute that has
+        lost its effect, which leaves them known only up to a constant. That constant is then
+        estimated here.
+        """
         before, shares = self._baseline, self._unadjusted[0] / self._unadjusted[0, 0]
         # A segment that was too small to record may always have been missed.
         was_large = shares * self._scored.model.origin.rows > 3 * FEWEST_CUSTOMERS

@@ -2,6 +2,10 @@
 
 Four things are tested against the model's own table: the ranking, the overall churn, each strong
 attribute's slope, and every segment. Their error rates add up to 4%.
+
+An attribute's *slope* is the coefficient of its part of the score in a logistic regression of the
+outcomes. The attribute has *faded* if it has lost much of the slope that it had in the model's
+table. A parameter named `level` is a test's significance level.
 """
 
 import math
@@ -80,7 +84,11 @@ def _has_fallen(now: Estimate, before: Estimate, level: float) -> bool:
 
 
 def _faded(scored: RiskScores, level: float) -> tuple[SlopesLeft, LostLogOdds]:
-    """The attributes that have lost much of their slope, and what that takes off the log-odds."""
+    """Find the attributes that have faded, and return two dicts by their names.
+
+    The first has the share of each one's slope that is left. The second has what the lost slope
+    takes off each row's log-odds. The name None stands for the rest of the score.
+    """
     model, faded, losses = scored.model, SlopesLeft(), LostLogOdds()
     if model.baseline is None:
         return faded, losses

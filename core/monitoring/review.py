@@ -1,6 +1,9 @@
 """How a model does in each segment of a column, and which differences are more than chance.
 
 A column's tests share one error rate of 5%, by Bonferroni's rule.
+
+A segment has a *gap* where such a difference is significant: in its churn against the expected, or
+in its AUC, recall or false alarms against the other customers'.
 """
 
 import math
@@ -106,8 +109,11 @@ def default_columns(scored: RiskScores) -> list[str]:
 
 
 def main_column(scored: RiskScores) -> list[str]:
-    """The column to break expected losses down by, in a list that is empty if the file lacks it. It
-    is an attribute, since by any other column the risks would mostly show the model's errors."""
+    """The column to break expected losses down by, as a list of one, or empty if the file lacks it.
+
+    It is the model's first attribute that is a category, or else its first attribute. By a column
+    that the model does not use, the risks would mostly show the model's errors.
+    """
     kinds = scored.model.formula.inputs
     return _as_in_file(sorted(kinds, key=lambda name: kinds[name] != "category")[:1], scored)
 
@@ -216,8 +222,11 @@ def _auc_p_value(segment: Estimate, rest: Estimate, churners: float, stayers: fl
 
 
 def measure(scored: RiskScores, segments: SegmentedColumn) -> list[Segment]:
-    """The scores of each segment, without gaps. Every row of `scored` must have an outcome. A
-    segment of only a few customers would reveal their outcomes, and is left out."""
+    """A `Segment` with the scores of each bin. Its `gaps` are empty: `review` tests for those.
+
+    Every row of `scored` must have an outcome. A segment of only a few customers would reveal their
+    outcomes, and is left out.
+    """
     churned, w, risks = scored.left, scored.weights, scored.probabilities
     flags = flagged_at(scored.scores, scored.model.cut_off)
     measured = []

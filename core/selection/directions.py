@@ -1,8 +1,8 @@
-"""Which attributes a rule on rising or falling binds.
+"""Which attributes a monotone rule applies to.
 
 A rule on `monthly_fee` means nothing if `annual_fee` can take its place and go the other way. So it
-also binds the attribute's twins: the numbers that put the training rows in nearly the same order,
-or nearly the reverse.
+also applies to the attribute's *twins*: the numbers that put the training rows in nearly the same
+order, or nearly the reverse.
 """
 
 from collections.abc import Mapping
@@ -38,9 +38,10 @@ def twins_of(table: Table, name: str) -> dict[str, int]:
 
 
 def _requested(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int]:
-    """The sign of each attribute that `monotone` names.
+    """For each attribute that `monotone` names, 1 if its effect may only rise, and -1 if fall.
 
-    A rule on a date speaks of later dates, and so of smaller ages, unless an age was named.
+    A date may be read as an age, which falls as the date gets later. A rule on such a column is
+    about the date, so its sign is reversed, unless the user named the column in the option `age`.
     """
     columns, signs = {column.name: column for column in table.columns}, {}
     for wanted, way in monotone.items():

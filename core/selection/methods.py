@@ -55,7 +55,10 @@ def select(
     pool: Pool | None = None,
     path: bool = False,
 ) -> Selection:
-    """Run the task's method once, with `path` for every count. With a table, use a study."""
+    """Run the problem's method once, and return its selection.
+
+    With `path`, also find the best set of every count. To start from a table, use a `Study`.
+    """
     selector = SELECTORS[problem.settings.method](problem)
     selector.whole_path = path
     selector.run(problem, control or Control(), pool or Pool())

@@ -117,15 +117,16 @@ class SelectionProblem:
 
     @property
     def fees(self) -> Floats:
-        """What the bilevel search must itself take off a set's score for each attribute.
+        """For each attribute, what the bilevel search takes off the score of a set that uses it.
 
-        With even costs that is nothing: any price can be read from the best set of each count.
+        With uneven costs, that is the price times the attribute's cost. With even costs it is 0:
+        all sets of one count pay the same, so any price can be applied after the search.
         """
         is_searched = self.settings.is_bilevel and not self.rules.even
         return np.array(self.rules.costs) * (self.settings.price if is_searched else 0.0)
 
     def narrowed(self, rules: Rules | None = None, **changes: Any) -> "SelectionProblem":
-        """A copy with other rules, and other settings that change no fit.
+        """A copy with other `rules`, or with `changes` to settings that affect no fit, such as C2.
 
         It shares the solvers and caches, unless the monotone directions differ.
         """

@@ -21,9 +21,10 @@ def _exact(amount: float) -> Fraction:
 class Rules:
     """The analyst's rules, by attribute position. Costs count to six decimals.
 
-    Searches count cost in whole *units*. With even costs an attribute is one unit. Otherwise a
-    set's units are its cost in `grain`s plus its count, which is too small to outweigh any
-    difference in cost.
+    Searches count cost in whole *units*. If all attributes cost the same (`even`), each is one
+    unit. Otherwise an attribute's units are its cost in `grain`s, plus 1. The extra unit makes the
+    smaller of two equally costly sets the cheaper, and is too small to outweigh any difference in
+    cost. For example, the costs 1 and 2.5 have a grain of 1/6, and are 7 and 16 units.
     """
 
     costs: tuple[float, ...]
@@ -101,7 +102,10 @@ class Rules:
 
     @property
     def _stride(self) -> int:
-        """The units from one possible cost to the next. Those between count attributes."""
+        """The number of units from one possible cost to the next.
+
+        A set's units modulo this number are its count, unless costs are even.
+        """
         return 1 if self.even else len(self.costs) + 1
 
     def most_units_at_same_cost(self, units: int) -> int:

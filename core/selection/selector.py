@@ -13,9 +13,10 @@ FIRST_SECONDS = 1.5  # that a first answer may take, however little is left of t
 
 
 class Selector(ABC):
-    """A method at work on a task. One thread runs it, and any other may read it meanwhile.
+    """A selection method at work on one problem. One thread runs it, and others may read it.
 
-    `asked` is the task itself, or one narrowed by the settings in `reads`.
+    The methods take `asked`, the problem to answer now. That is the selector's own `problem`, or a
+    `narrowed` copy that differs only in the settings that `reads` names, which need no new search.
     """
 
     reads: tuple[str, ...] = ("time_limit",)  # settings that can change with no new search

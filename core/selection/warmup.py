@@ -67,7 +67,7 @@ def is_compiled(bilevel: bool = True) -> bool:
 
 
 def _toy(shape: Shape) -> SelectionProblem:
-    """A tiny task whose last attribute is constant, and so idle."""
+    """A tiny problem whose last attribute is constant, and so gets no weight."""
     frame = pd.DataFrame(np.sin(np.arange(36.0) ** 2).reshape(12, 3), columns=list("abc"))
     frame["d"] = 0.0
     encoding = Encoding.learn(frame, Preparation(shape))

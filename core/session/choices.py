@@ -1,4 +1,9 @@
-"""The choices that views store for themselves, such as the open tab or a cut-off."""
+"""The choices that views store for themselves, such as the open tab or a cut-off.
+
+A *preference*, such as the open tab, lasts until the user changes it. A *move* is a value that the
+user has set for one particular thing, its *subject*: for example, a cut-off for one model's call
+list. It is forgotten when the view turns to another subject.
+"""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -10,7 +15,7 @@ Value = TypeVar("Value")
 
 
 class Move(NamedTuple):
-    """A choice on a page that lasts only while its subject, such as one customer, is on view."""
+    """A value that the user has set in a view, with the subject that it was set for."""
 
     subject: Keywords
     value: Any
@@ -18,7 +23,10 @@ class Move(NamedTuple):
 
 @dataclass
 class ViewChoices:
-    """Plain values by name, which projects store. Loading another file clears only the moves."""
+    """The preferences and moves by name, which projects store.
+
+    Loading another file clears the moves and keeps the preferences.
+    """
 
     preferences: dict[str, Any] = field(default_factory=dict)
     moves: dict[str, Move] = field(default_factory=dict)
@@ -29,7 +37,11 @@ class ViewChoices:
     def preference(
         self, name: str, default: Any, among: Collection[Any] | None = None
     ) -> tuple[str, Any, Callable[[Any], None]]:
-        """A widget's name, value and `on_change`, for a choice that only one view reads."""
+        """Return `name`, the preference's value and a function that sets it, as widgets take them.
+
+        The value is reset to `default` if it is missing, of another type, or not `among` the
+        options.
+        """
 
         def change(value: Any) -> None:
             self.preferences[name] = value
@@ -43,9 +55,10 @@ class ViewChoices:
     def move(
         self, name: str, subject: Keywords, default: Value
     ) -> tuple[Value, Callable[[Value], None]]:
-        """A value and its setter, for a choice that lasts while the table and `subject` do.
+        """Return the value of the move `name`, and a function that sets it for this `subject`.
 
-        Projects store the subject, so its keys are part of their format.
+        The value is `default` unless it was set for an equal subject, on this table. Projects store
+        the subject, so its keys are part of their format.
         """
         moves = self.moves  # so that a late call of the setter misses the next table's moves
         stored_subject, value = moves.get(name, (subject, default))

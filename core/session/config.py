@@ -1,4 +1,9 @@
-"""A user's settings for the selectors: the default model, each page's tuning, and undo."""
+"""A user's settings for the selectors: the default model, each page's tuning, and undo.
+
+*Tuning* is the settings that the default model would choose, such as the shape, C1 and C2: see
+`tuning.py`. *Preparation* is how the table is encoded. A `page` is "bilevel" or "compare", and any
+other name means LP-SVM's.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -68,7 +73,11 @@ class SelectorConfig:
 
     @property
     def asked(self) -> Settings:
-        """The settings that LP-SVM is to answer, with a picked set's cost as the budget."""
+        """The settings for which the LP-SVM page shows a result.
+
+        They are `settings`, without the bilevel price. If the user has clicked a set on the chart
+        that no C2 gives, its cost (`picked_cost`) becomes the budget, unless their own is lower.
+        """
         cost, budget = self.picked_cost, self.settings.budget
         settings = self.settings.replace(price=0.0) if self.settings.price else self.settings
         if cost is None or (budget is not None and budget < cost):  # a click on an older chart
@@ -77,7 +86,7 @@ class SelectorConfig:
 
     @property
     def bilevel(self) -> Settings:
-        """The settings that the bilevel selector is to answer."""
+        """The settings for which the Bilevel page searches."""
         return self.settings_of("bilevel").replace(method="bilevel")
 
     def settings_of(self, page: str) -> Settings:
@@ -94,7 +103,11 @@ class SelectorConfig:
         return settings.replace(**self.tunings.get(page, {})).for_task(settings.task)
 
     def change(self, **changes: Any) -> None:
-        """Change LP-SVM's settings. A change of tuning ends the following of the default model."""
+        """Change LP-SVM's settings, including the rules and preparation that all pages share.
+
+        A change of tuning marks the model as the user's own, so that it is no longer replaced by
+        the default model when another table is loaded.
+        """
         self.settings = self.settings.replace(**changes)
         if SIZING & changes.keys():
             self.picked_cost = None
@@ -106,7 +119,10 @@ class SelectorConfig:
             self.default = replace(self.default, is_followed=False)
 
     def tune(self, page: str, **changes: Any) -> None:
-        """Change settings from a page. Those that it tunes for itself change for it alone."""
+        """Apply changes that the user made on `page`.
+
+        Settings in that page's `PAGE_TUNING` change for it alone. The rest go to `change`.
+        """
         tuning = {name: changes.pop(name) for name in PAGE_TUNING.get(page, ()) if name in changes}
         if tuning:
             checked = self.settings.replace(**tuning)
@@ -115,18 +131,21 @@ class SelectorConfig:
         self.change(**changes)
 
     def publish(self, page: str = "") -> None:
-        """Give a page, by default LP-SVM's, the model as the papers published it."""
+        """Reset a page's tuning to the papers' own model, as the "As published" button does.
+
+        The page is LP-SVM's by default.
+        """
         self.tune(page, **tuning_of(as_published(self.settings, LEADER_TUNING), page))
 
     def restore(self, settings: Settings) -> None:
-        """Take over a model's settings."""
+        """Replace the user's settings by a model's. A bilevel model also sets Bilevel's tuning."""
         if settings.is_bilevel:
             self.tune("bilevel", **tuning_of(settings, "bilevel"))
         self.fit_to_table(settings)
         self.default = replace(self.default, is_followed=self.default.is_in_force(self.settings))
 
     def adopt(self, settings: Settings) -> None:
-        """Take over a model's settings, and keep the user's for `put_back` if they differ."""
+        """As `restore`, but remember the user's settings that it replaces, for `put_back`."""
         before = self.displaced
         is_tuned = self.has_settings or (settings.is_bilevel and "bilevel" in self.tunings)
         if is_tuned and not before:
@@ -146,9 +165,10 @@ class SelectorConfig:
         vars(self).update(vars(SelectorConfig(self.table)))
 
     def use_table(self, table: Table, choices: ViewChoices) -> None:
-        """Carry the settings over to another table, for which the default is chosen anew.
+        """Carry the settings over to another table, for which the default model is chosen anew.
 
-        Settings that its kind of label does not use wait in `choices` until a table does.
+        If the kind of label changes, the settings that the new kind does not use, such as ε for
+        churn, are stored in `choices`. They return when the kind changes back.
         """
         self.table, self._bilevel_default = table, None
         self.default = self.default.for_another_table

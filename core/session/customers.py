@@ -47,10 +47,10 @@ class Customers:
     loaded: Loaded | None
 
     def file_for(self, named: NamedModel) -> Upload | None:
-        """The file that a model is to score, or None for the one that it was fitted on.
+        """The file that a model is to score, or None for the file that it was fitted on.
 
-        If no file was given, that is the loaded table, unless this is about other customers and the
-        model has a table of its own.
+        A file that the user gave to be scored comes first. Otherwise it is the loaded table, if
+        that could be a later export of the model's table (`NamedModel.suits`).
         """
         if given := self.given:
             return None if named.is_of(given) and not self.reading(given) else given
@@ -81,7 +81,11 @@ class Customers:
         values: ValueSource,
         control: Control,
     ) -> RiskScores | Question | None:
-        """Score a file, or else the training file, with `model`, the final model of `named`."""
+        """Score `upload` with `model`, the final model of `named`. None scores the training file.
+
+        `values` is the column, or the model, that gives each customer's value. Return a `Question`
+        if the file cannot be read without asking, and None if there is no training file to score.
+        """
         column = values if isinstance(values, str) else None
 
         def with_values(scored: RiskScores) -> RiskScores:
@@ -103,8 +107,11 @@ class Customers:
     def evaluate(
         self, named: NamedModel, values: ValueSource, control: Control
     ) -> Evaluated | None:
-        """Score the first of these whose outcomes can evaluate the model: the file that `file_for`
-        gives, and the training file. In another thread, pass a snapshot of the model."""
+        """Score customers whose outcomes are known, to measure the model's profit on.
+
+        The file from `file_for` is tried first, and then the training file. Return None if neither
+        has usable outcomes. In another thread, pass a snapshot of the model.
+        """
         final = named.fit_final(control)
         for upload in dict.fromkeys([self.file_for(named), None]):
             with suppress(InputError):

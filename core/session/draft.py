@@ -1,4 +1,8 @@
-"""Files of records and the choices about them, while a table is being put together."""
+"""Files of records and the choices about them, while a table is being put together.
+
+A *proposal* is a guess at a choice that the user has not made, such as a file's role or its date
+column. Proposals are made again as files are added.
+"""
 
 import secrets
 from collections.abc import Sequence
@@ -94,7 +98,10 @@ class Draft:
         return self.with_file(GivenFile(next(n for n in (name, *names) if n not in taken), content))
 
     def with_file(self, given: GivenFile) -> "Draft":
-        """The draft with a file's sheets and proposals for them, or with the file as unread."""
+        """The draft with an entry for each usable sheet of a file, and with new proposals.
+
+        A file that cannot be read is added to `unread` instead.
+        """
         try:
             reading = reading_of(self.like, self.reading | given.layout)
             sheets = open_sheets(given.content, reading, "events", given.name)
@@ -182,7 +189,11 @@ class Draft:
         return (holder.key, holder.file.left) if holder else None
 
     def labelled(self, key: str, left: str | None) -> "Draft":
-        """The draft with churn defined by an entry's column `left`, or else by its silence."""
+        """The draft with churn defined by the entry `key`.
+
+        `left` names its column of leaving dates. With None, a customer has churned when they have
+        no more events in that entry's log.
+        """
         if (holder := next((e.file for e in self.entries if e.key == key), None)) is None:
             return self
         files = proposals.with_leaving_date([entry.file for entry in self.entries], holder, left)
@@ -200,7 +211,10 @@ class Draft:
         return [part.file for part in missing_parts(self.like, files)]
 
     def build(self, control: Control) -> BuiltTable:
-        """Build the table, with today's rows. Without a recipe, also each decision's effect."""
+        """Build the table, including today's rows, whose outcomes are not yet known.
+
+        Unless a recipe makes the choices, also measure each decision's effect on the churn rate.
+        """
         if self.like:
             files = place_files(self.like, self.files, by_role=False)
             return build(files, self.options, self.like, "both", control)

@@ -25,7 +25,12 @@ NO_ATTRIBUTES = "This model uses no attribute, so it cannot rank customers."
 
 @dataclass(eq=False)
 class NamedModel:
-    """A selection with the file that it was made from, or a final model alone."""
+    """One entry in the user's list of models.
+
+    A model that was selected here has its `result` and the `upload` that it was made from. Its
+    `final` model, the refitted one that scores customers, is made when it is needed. A model that
+    was loaded from a model file has only `final`.
+    """
 
     name: str
     result: "Result | None" = None
@@ -82,8 +87,11 @@ class NamedModel:
         return final
 
     def suits(self, columns: Sequence[str]) -> bool:
-        """Whether a table with these columns may be a later export of the model's: it has the
-        attributes, and mostly that table's columns. For a model without a table, any may be."""
+        """Whether a table with these columns may be a later export of the model's table.
+
+        It must have all the model's attributes, and most of its columns must be in the model's
+        table. For a model from a model file, which has no table, this is always True.
+        """
         if self.result is None:
             return True
         if (key := tuple(columns)) not in self._suited:
@@ -99,7 +107,11 @@ class NamedModel:
             self.refit_all, self.final = wanted, None
 
     def follow(self, later: "Result", study: "Study") -> None:
-        """Take any further proof from `later`, which is this same model as `study` now gives it."""
+        """Update an unproven model's certificate from `later`, a newer result with the same model.
+
+        If `later` has the same settings, remember its `study` for `catch_up`. If it has other
+        settings, it is used only if it is proven.
+        """
         if (result := self.result) is None or result.selection.certificate.proven:
             return
         if later.settings.replace(time_limit=1) == result.settings.replace(time_limit=1):
@@ -110,8 +122,7 @@ class NamedModel:
             self._certify(later)
 
     def catch_up(self) -> None:
-        """Take the certificate of a search that has ended, or proven the model, since it was
-        kept."""
+        """Update the certificate if the model's search has since ended, or has proven the model."""
         if self.study and self.result:
             ended, later = not self.study.running, self.study.verdict_on(self.result)
             if ended or later.selection.certificate.proven:  # not at every step of the search
@@ -169,7 +180,11 @@ class Models:
         return next((m for m in same if m.upload and m.upload.reads_as(upload)), None)
 
     def add(self, result: "Result", upload: Upload) -> NamedModel:
-        """List a result under the next letter, unless it is listed. `upload` reads as its table."""
+        """Add a result to the list as "Model A", "Model B" and so on, and return its entry.
+
+        A result that is listed already is not added again. `upload` must read as the result's
+        table.
+        """
         if not result.attributes:
             raise OptionError(NO_ATTRIBUTES)
         if known := self.find(result, upload):
@@ -181,7 +196,10 @@ class Models:
         return model
 
     def add_refit(self, result: "Result", upload: Upload, earlier: NamedModel) -> NamedModel:
-        """Add and keep the refit of `earlier` on a later table, with the choices made for that."""
+        """Add `result`, a refit of `earlier` on a later table, and make it the model in use.
+
+        It inherits the base rate and `refit_all` of `earlier`.
+        """
         model = self.kept = self.add(result, upload)
         if model.base_rate is None:
             model.base_rate = earlier.base_rate  # a later sample of the same customers

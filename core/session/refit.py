@@ -16,7 +16,8 @@ from churnsift.core.table.table import Table
 def read_like(model: Model, upload: Upload, was_scored: bool) -> Upload:
     """The upload with options that read it as the model's table was read, label included.
 
-    If it is the file that `was_scored`, the words for churned that the user named there count too.
+    `was_scored` says that this is the file that the model has been scoring. Any values that the
+    user said mean churned in it then count too.
     """
     options = later_options(model, upload.changed_options(ReadingOptions))
     grid = open_grid(upload.content, options)

@@ -1,4 +1,8 @@
-"""Whether a user's settings are the default model, and the tuning that a page has for itself."""
+"""Whether a user's settings are the default model, and the tuning that a page has for itself.
+
+*Tuning* is the settings in `TUNING`: the loss, the shape, C1, C2, ε and the cap. The Bilevel and
+Compare pages each have their own values of the settings that `PAGE_TUNING` lists for them.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +19,7 @@ PAGE_TUNING = {
 
 
 def tuning_of(settings: Settings, page: str = "") -> dict[str, Any]:
-    """The settings that a page tunes: by default, LP-SVM's."""
+    """The values in `settings`, by name, of the settings that `page` tunes (LP-SVM by default)."""
     return {name: getattr(settings, name) for name in PAGE_TUNING.get(page, TUNING)}
 
 
@@ -50,7 +54,10 @@ class Default:
         return Default(self.is_followed, self.cap)
 
     def question(self, settings: Settings) -> Settings:
-        """What cross-validation is asked: the settings without their tuning and time limit."""
+        """The settings that cross-validation starts from: the user's rules and preparation.
+
+        The tuning and the time limit are reset, and the cap is this object's `cap`.
+        """
         plain = as_published(settings, LEADER_TUNING)
         return plain.replace(max_attributes=self.cap, time_limit=Settings().time_limit)
 

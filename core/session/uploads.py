@@ -71,8 +71,10 @@ class Loaded:
 
     @property
     def in_force(self) -> Upload:
-        """The upload without the options that wait for another sheet. It reads as the same
-        table."""
+        """The upload with only the options that the table was built with.
+
+        `upload` may also have options about the columns of another sheet: see `read`.
+        """
         return replace(self.upload, options=self.table.options)
 
 
@@ -90,10 +92,11 @@ def _without(options: TableOptions, gone: Collection[str]) -> TableOptions:
 
 
 def read(upload: Upload, before: Loaded | None) -> Loaded:
-    """Read an upload, reusing the cells of the reading `before` if the file and layout are the
-    same.
+    """Read an upload into a table.
 
-    Options about another sheet's columns wait in `upload` until that sheet is read again.
+    `before` is the previous reading, whose cells are reused if the file and its layout are the
+    same. Options about columns that only another sheet has are ignored. They stay in the upload,
+    and apply again when that sheet is read.
     """
     options = upload.options
     before = before if before and before.upload.content is upload.content else None
@@ -113,9 +116,10 @@ def read(upload: Upload, before: Loaded | None) -> Loaded:
 
 
 def open_questions(upload: Upload, first: Question) -> list[tuple[Upload, Question]]:
-    """The question `first`, and those that would follow from each likeliest answer.
+    """All the questions that a file raises, starting with `first`, to be asked together.
 
-    Each comes with the upload to answer it on, which has the label that it is about.
+    Each further question is found by supposing the likeliest answer to the one before. Each comes
+    with the upload to apply its answer to, whose label is the one that the question is about.
     """
     questions, supposed, grid = [(upload, first)], upload, None
     while len(questions) < MOST_QUESTIONS and questions[-1][1].answers:

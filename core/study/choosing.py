@@ -15,7 +15,12 @@ from churnsift.core.table.table import Table
 
 
 def is_untuned(options: Mapping[str, Any]) -> bool:
-    """Whether the options of `fit` leave the choice of model open. A cap and rules still do."""
+    """Whether the user's options to `fit` set no tuning, so that the default model is to be used.
+
+    The tuning options are `like` and those in `TUNING` and, for the bilevel selector, in
+    `LEADER_TUNING`. A cap and rules do not count as tuning. Only the methods "lp-svm" and "bilevel"
+    have a default model, so for any other this is False.
+    """
     method, tuning = options.get("method", "lp-svm"), {"like", *TUNING} - {"max_attributes"}
     if method == "bilevel":
         tuning |= set(LEADER_TUNING)
@@ -44,10 +49,14 @@ def choose(
     control: Control,
     pool: Pool,
 ) -> Choice:
-    """Choose the model's settings, or reuse `stored`, which is a checkpoint's choice.
+    """Choose the model's settings, by cross-validation or as the bilevel selector's default.
 
-    If that was cut short, a complete choice replaces it. Another that is cut short does not: it
-    would only cost the search its progress.
+    With `auto`, cross-validation chooses for the bilevel selector too.
+
+    `stored` is the choice in a checkpoint, if any. It is normally reused, with the user's present
+    cap, so that the search can continue. If it was cut short and the cap is the same,
+    cross-validation runs again. The new choice is taken only if it is complete, since other
+    settings cost the search its progress.
     """
     if stored is None or stored.settings.keys() - {*TUNING, *LEADER_TUNING}:
         return _decide(table, settings, auto, control, pool)

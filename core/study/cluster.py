@@ -57,8 +57,11 @@ def _run_unit(call: bytes) -> Any:
     return unit(parcel.data, *arguments)
 
 
-def _answer(call: Callable[[], Value], seconds: float | None = None) -> Value:
-    """Call with a timeout. Dask waits for minutes, or for ever, for a silent machine."""
+def _call_with_timeout(call: Callable[[], Value], seconds: float | None = None) -> Value:
+    """Return `call()`, or raise TimeoutError after `seconds`, by default `CONNECT_SECONDS`.
+
+    Dask itself waits for minutes, or for ever, for a silent machine.
+    """
     answer: Future[Value] = Future()
 
     def ask() -> None:
@@ -89,7 +92,7 @@ class ClusterPool(Pool):
 
     def _threads(self) -> dict[str, int]:
         """The number of threads by worker. Raises if there has been no worker for a while."""
-        threads: dict[str, int] = _answer(self._client.nthreads)
+        threads: dict[str, int] = _call_with_timeout(self._client.nthreads)
         if threads:
             self._staffed = time.monotonic()
         elif time.monotonic() > self._staffed + CONNECT_SECONDS:
@@ -105,8 +108,8 @@ class ClusterPool(Pool):
             return find_spec("churnsift") is not None
 
         client = self._client
-        found = {self._address: _answer(partial(client.run_on_scheduler, has_churnsift))}
-        found |= _answer(partial(client.run, has_churnsift, on_error="ignore"))
+        found = {self._address: _call_with_timeout(partial(client.run_on_scheduler, has_churnsift))}
+        found |= _call_with_timeout(partial(client.run, has_churnsift, on_error="ignore"))
         if lacking := [address for address, has in found.items() if not has]:
             raise OptionError(
                 f"churnsift is not installed at {listed(lacking)}. Install the same version for "
@@ -152,7 +155,7 @@ class ClusterPool(Pool):
             send = partial(self._client.register_plugin, parcel, name=name)
             seconds = CONNECT_SECONDS + len(parcel.content) * self.slots / SLOWEST_BYTES_A_SECOND
             with suppress(CommClosedError):  # that worker is lost, and the others have it
-                _answer(send, seconds)
+                _call_with_timeout(send, seconds)
         return self._shared[id(data)][0]
 
     def submit(
@@ -166,7 +169,7 @@ class ClusterPool(Pool):
         """Take the customer data off the cluster."""
         for name, _ in self._shared.values():
             with suppress(Exception):  # a machine that does not answer cannot be asked
-                _answer(partial(self._client.unregister_worker_plugin, name), 3)
+                _call_with_timeout(partial(self._client.unregister_worker_plugin, name), 3)
 
 
 @contextmanager
@@ -191,4 +194,4 @@ def connect(address: str) -> Iterator[Pool]:
         ) from None
     finally:
         with suppress(Exception):
-            _answer(client.close, 3)
+            _call_with_timeout(client.close, 3)

@@ -15,7 +15,10 @@ from churnsift.core.study.study import Study
 
 
 def solve_concave(exact: Result, c2: float, seconds: float, control: Control) -> Result:
-    """Solve the concave equation 2 at this C2 or, at 0, within the count of `exact`."""
+    """Run LP-SVM's concave approximation on the problem of the result `exact`, at this C2.
+
+    A `c2` of 0 asks instead for a model with at most as many attributes as `exact` has.
+    """
     cap = exact.settings.max_attributes if c2 else max(len(exact.attributes), 1)
     settings = exact.settings.replace(
         method="lp-svm-concave", c2=c2 or None, max_attributes=cap, time_limit=seconds
@@ -64,7 +67,7 @@ class KktProblem:
 
 
 def _description(problem: SelectionProblem) -> dict[str, str]:
-    """What the check may change in a problem, as text by name."""
+    """The facts about a problem that `kkt_problem` may change, as text by their titles."""
     settings, train = problem.settings, problem.dataset.train
     return {
         "Training rows": f"{len(train.y):,}" + (", weighted" if train.w is not None else ""),

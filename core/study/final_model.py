@@ -63,7 +63,11 @@ def refit_caution(table: Table) -> str:
 def shared_fields(
     result: Result, formula: Formula, known: Ints, refit_all: bool, churn_rate: float | None = None
 ) -> dict[str, Any]:
-    """The fields that every `Model` has, except its cautions. `formula` was fitted on `known`."""
+    """The keyword arguments that every kind of `Model` takes, except its cautions.
+
+    `known` are the rows that `formula` was fitted on. `refit_all` says that they include the test
+    rows.
+    """
     table = result.table
     named = table.target, table.identifier, table.date_column
     return {

@@ -41,9 +41,10 @@ def recipe_of(like: str | os.PathLike[str] | Model) -> Recipe:
 
 
 def later_options(model: Model, reading: dict[str, Any]) -> TableOptions:
-    """The options for reading a later export of the model's table, with `reading` on top.
+    """The options for reading a later export of the model's table, overridden by `reading`.
 
-    That export has a date of its own, and a model's query is never run unasked.
+    They are the model's options without `as_of`, since the export has a date of its own, and
+    without `query`, which is never run unasked.
     """
     return model.table_options.replace(**{"as_of": None, "query": None, **reading})
 
@@ -51,9 +52,10 @@ def later_options(model: Model, reading: dict[str, Any]) -> TableOptions:
 def label_options(
     model: Model, grid: Grid, options: TableOptions, also: Sequence[str] = ()
 ) -> TableOptions:
-    """`options` with the model's label, however this file spells its values.
+    """`options` with the model's label column, and with this file's spellings of "churned".
 
-    The label is never guessed. The words `also` mean churned too.
+    The label is never guessed: TableError is raised if the file lacks the column, or if no row says
+    churned. `also` lists further values that mean churned.
     """
     target = model.origin.target
     if not (matches := matching(target.column, grid.names)):

@@ -53,7 +53,10 @@ def _is_a_certain_leak(table: Table, name: str) -> bool:
 
 
 def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions) -> TableOptions:
-    """The options that today give the table which the `stored` ones gave then."""
+    """Options with which this release reads the same table as release 0.2 did with `stored`.
+
+    `read` reads the file with given options, and may be called several times.
+    """
     table, options = _read_answering(read, stored)
     if table.customer_codes is not None and not (table.recipe or stored.split_group):
         table, options = _read_answering(read, options.replace(split_rows=True))

@@ -14,7 +14,10 @@ SECONDS = 4.0  # good sets come at once, and an audience will not wait for their
 
 
 def by_count(asked: Settings) -> Settings:
-    """The settings that give the best set of each count. Costs would hide some counts."""
+    """`asked`, changed so that LP-SVM's path has the best set of each small count.
+
+    Costs and the budget are removed, since they would make the path skip some counts.
+    """
     most = max(MOST_ATTRIBUTES, len(asked.require))
     return asked.replace(
         method="lp-svm", c2=None, max_attributes=most, exact_count=False, costs={}, budget=None
@@ -24,9 +27,11 @@ def by_count(asked: Settings) -> Settings:
 def models_by_count(
     table: Table, asked: Settings, known: Result | None, named: Sequence[str], control: Control
 ) -> tuple[Result, list[Candidate]]:
-    """The result for `asked`, and the best model of each small count followed by the result's.
+    """Return the result for the settings `asked`, and a list of models.
 
-    A `known` result saves a search. If attributes are `named`, the result's model has those.
+    The list has the best model of each small count, and then the result's own model. `known` is the
+    result for `asked` if the caller has it, which saves a search. If `named` lists attributes that
+    can be fitted together, the result's model is replaced by the model on those.
     """
 
     def solve(settings: Settings) -> Result:

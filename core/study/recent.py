@@ -16,7 +16,12 @@ NEIGHBOUR_SECONDS = 3.0
 
 
 def _search_settings(settings: Settings) -> Settings:
-    """The settings of the one search that answers these, and as many others as it can."""
+    """The settings to search with: `settings` without those that need no search of their own.
+
+    One search answers every C2. Unless there are costs, it also answers every cap of LP-SVM, and
+    every price of the bilevel selector. So those settings are reset, as are the bilevel options
+    that LP-SVM ignores, and moving their sliders reuses the study.
+    """
     if settings.method != "lp-svm":
         return settings.replace(c2=None, price=settings.price if settings.costs else 0.0)
     # With equal costs a cap is a point on the path. Otherwise it changes the whole path.
@@ -84,7 +89,10 @@ class RecentStudies:
             return study
 
     def warm_neighbours(self, settings: Settings, control: Control) -> None:
-        """Solve the values of C1 that a slider may move to next, on one thread."""
+        """Run brief studies at the two steps of C1 on each side of the present one, on one thread.
+
+        The slider's next move then has an answer at once. Nothing is run if memory is short.
+        """
         rows = self.table.training_size
         grid, c1 = c1_grid(rows), settings.svm(rows).c1
         lower, higher = [v for v in grid if v < c1][::-1], [v for v in grid if v > c1]

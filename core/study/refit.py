@@ -20,7 +20,10 @@ FOLDS = 5
 
 
 def _anonymous(term: AnyTerm, result: Result, rows: Ints) -> AnyTerm:
-    """The term without the pooled values that few customers have, which could identify them."""
+    """A category's term without the names of its rarest values, which could identify customers.
+
+    Only values that are pooled as rare are removed. Any other term is returned as it is.
+    """
     if not isinstance(term, Levels) or not term.rare:
         return term
     counts = result.table.frame[term.name].iloc[rows].value_counts()

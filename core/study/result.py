@@ -40,8 +40,11 @@ def ageing_notices(kinds: Mapping[str, Kind]) -> Iterator[Notice]:
         )
 
 
-def _against(other: Metrics, scores: Metrics, kind: TargetType) -> str:
-    """The primary and secondary metrics of another model, each against this model's."""
+def _compare_metrics(other: Metrics, scores: Metrics, kind: TargetType) -> str:
+    """A phrase that compares the metrics `other` with `scores`, in the label's two main metrics.
+
+    It has the form "AUC is <other's> instead of <this>, and …".
+    """
 
     def both(measure: Measure) -> str:
         values = (formatted(metrics.of(measure).value, measure) for metrics in (other, scores))
@@ -75,7 +78,10 @@ class Result:
 
     @property
     def identity(self) -> tuple[Keywords, bool]:
-        """A key that is equal for two results on one table that would be kept as one model."""
+        """A key that is equal for two results on one table if both give the same kept model.
+
+        It is `fit_identity`, with the rule that sets the cut-off.
+        """
         return self.fit_identity, self.settings.flags_above_half
 
     @property
@@ -101,7 +107,10 @@ class Result:
         }
 
     def with_model(self, model: Candidate) -> "Result":
-        """A copy with another model under the same settings. The certificate is not for that."""
+        """A copy of this result with `model` in place of the chosen model.
+
+        The certificate is copied unchanged, so it says nothing about `model`.
+        """
         return replace(self, selection=replace(self.selection, model=model))
 
     @cached_property
@@ -144,7 +153,10 @@ class Result:
         return self.test_of(self.model)
 
     def held_out(self, test: bool) -> tuple[str, Sample, Metrics]:
-        """The test rows or else the validation rows: their name, the rows, and the metrics."""
+        """The held-out rows' name, the rows, and the model's metrics on them.
+
+        They are the test rows if `test`, and otherwise the validation rows.
+        """
         if test:
             return "test", self.test_rows, self.test
         return "validation", self.problem.dataset.validation, self.model.validation
@@ -162,7 +174,7 @@ class Result:
 
     @property
     def suspicion(self) -> str:
-        """A sentence that names the suspects and their verdicts, without its full stop."""
+        """A sentence on which chosen attributes may leak the label, without its full stop."""
         pairs = [pair for pair in self.table.joint_leaks if {*pair} <= {*self.suspects}]
         paired = [name for name in self.suspects if any(name in pair for pair in pairs)]
         alone = [name for name in self.suspects if name not in paired]
@@ -194,7 +206,11 @@ class Result:
         return reselection.reselect(self.problem, self.model, rules, control)
 
     def reselect(self, control: Control) -> None:
-        """Choose again without any suspect, and without the rules, each within the time limit."""
+        """Run the two searches that `cautions` and `rules_note` quote, and cache their results.
+
+        One is without the suspected leaks, and one without the rules. Each has the whole time
+        limit.
+        """
         self._without_suspects(control.within(self.settings.time_limit))
         self._without_rules(control.within(self.settings.time_limit))
 
@@ -213,7 +229,7 @@ class Result:
                 other = self.test_of(without.model) if test else without.model.validation
                 them = "them" if len(self.suspects) > 1 else "it"
                 how = "" if without.complete else ", in an unfinished search"
-                change = _against(other, scores, kind)
+                change = _compare_metrics(other, scores, kind)
                 text += f" Chosen again without {them}{how}, {rows} {change}."
             notices.append(Notice("suspect", text, Option("drop", tuple(self.suspects))))
         return [*notices, *ageing_notices(self.formula.inputs), *self.selection.notices]

@@ -52,16 +52,17 @@ class SearchState(NamedTuple):
 class Study:
     """A selection that can be run, stopped, continued, and read at any moment.
 
-    With `auto`, cross-validation first chooses the model. If the settings are `untuned`, the
-    method's default does: the same for LP-SVM, and a fixed recipe for the bilevel selector. With
-    `resample`, the selection is then repeated on other rows.
+    - `auto`: cross-validation first chooses the model's settings.
+    - `untuned`: the method's default model replaces the settings. For LP-SVM that is the same as
+      `auto`, and for the bilevel selector it is `bilevel_default`.
+    - `resample`: the selection is afterwards repeated on other rows, to measure its stability.
+    - `checkpoint`: a file to save the search in, and to continue from.
+    - `live`: the answer is kept current during the search, for other threads to read.
+    - `dataset`: the table already encoded for these settings, which saves doing that again.
 
-    A `live` study keeps its answer current for other threads to read.
-    `dataset` saves encoding the table again, when only other settings have changed.
-
-    `run` and `result` take `asked`, whose C2 and time limit replace the study's own. For LP-SVM,
-    so do its cap and its budget, which must be no larger than the study's. For bilevel with even
-    costs, so does its price.
+    `run` and `result` take `asked`: other settings that the same search can answer. Their C2 and
+    time limit replace the study's own. For LP-SVM, so do their cap and budget, which must be no
+    larger than the study's. For bilevel with even costs, so does their price.
     """
 
     def __init__(
@@ -237,7 +238,7 @@ class Study:
 
     @property
     def path(self) -> tuple[PathPoint, ...]:
-        """LP-SVM's path so far. It is the same object until the search has news."""
+        """LP-SVM's path so far. It is the same object until the search finds or proves more."""
         return self._selector.path if self._selector else ()
 
     def standings(self, asked: Settings | None = None) -> Standings:
@@ -284,7 +285,7 @@ class Study:
         return replace(earlier, selection=replace(earlier.selection, certificate=certificate))
 
     def with_path(self, result: Result, pool: Pool) -> Result:
-        """Add the path to a result, as far as the rest of the time limit takes it."""
+        """`result` with the best set of every size, as far as the time that is left allows."""
         selector = self._selector
         if result.selection.path or selector is None or isinstance(selector, KktSelector):
             return result

@@ -24,7 +24,11 @@ class ApproximatePairSolver(PairSolver):
         self._models: dict[Subset, Singles] = {}
 
     def _descend(self, attributes: Subset, limit: float = math.inf) -> ApproximateFit:
-        """Fit from this set's last weights at any C1, or else from this thread's last."""
+        """Fit these attributes approximately, and stop early once the dual value reaches `limit`.
+
+        The fit starts from the weights that this set last had, at any C1. A new set starts from
+        this thread's last fit.
+        """
         fit = self.approximate_fit(np.array(attributes, np.int64), purpose="local search")
         if (weights := self._models.get(attributes)) is not None:
             fit.weights = weights

@@ -1,6 +1,8 @@
 """The SVM on a packed table. Each fit builds an `ImplicitMatrix` of its attributes alone.
 
 So no column is ever written out, and a fit's memory follows its set and not the table.
+
+`implicit.py` defines the words *factor*, *line*, *block* and *corner*, and the matrix T.
 """
 
 import math
@@ -111,6 +113,7 @@ class CurveSolver(Solver):
         return (self._maps[j,].T * self._masses[j]) @ self._maps[j,]
 
     def _blocks(self, attributes: Subset) -> list[Block]:
+        """The blocks of columns in a fit on these attributes, the intercept's first."""
         return [(), *((j,) for j in attributes)]
 
     def _map(self, block: Block) -> Floats:

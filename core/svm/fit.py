@@ -20,7 +20,7 @@ TUBE_TOLERANCE = 1e-9  # a target this far outside the tube is inside it
 
 
 def subset_of(marks: Marks | Flags) -> Subset:
-    """The attributes whose mark is not zero."""
+    """The positions of the nonzero entries of `marks`, which has one entry for each attribute."""
     return tuple(np.flatnonzero(marks).tolist())
 
 

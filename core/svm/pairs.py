@@ -89,9 +89,11 @@ class PairSolver(CurveSolver):
     def approximate_fit(
         self, order: Ints, paired: Flags | None = None, purpose: str = ""
     ) -> ApproximateFit:
-        """Start an `ApproximateFit` from this thread's last for that purpose.
+        """A new `ApproximateFit` of the attributes in `order`, with the pairs that `paired` flags.
 
-        It ignores the sign constraints, which only weakens a cut.
+        By default it has all their pairs. It starts from the weights that this thread last
+        remembered for the same `purpose`. It ignores the sign constraints, which only weakens a
+        cut.
         """
         loss = self.per_thread("loss", lambda: relaxed.smooth_loss(self.hinges, self.svm.copies))
         start = self.per_thread(f"approximate {purpose}", self.rotated.start)
@@ -194,7 +196,10 @@ class PairSolver(CurveSolver):
         return np.maximum(out, out.T)
 
     def estimated_gains(self, attributes: Subset) -> Floats:
-        """Rank attributes by the standardised |Xᵀα| of their curves and their pairs with these."""
+        """A number for each attribute that is higher the more it may gain by joining `attributes`.
+
+        It combines the standardised |Xᵀα| of the attribute's curve and of its pairs with them.
+        """
         alpha = self.multipliers(attributes)[1]
         together = self.pair_correlations(alpha, attributes, tuple(range(self.size)))
         xt_alpha = np.abs(self.xt_alpha(alpha)) / np.maximum(self.data.std[1:], 1e-9)

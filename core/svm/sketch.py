@@ -87,7 +87,7 @@ def fit_sketch(
 
 @kernel
 def set_score_radii(a: Floats, columns: Ints, radius: float, out: Floats) -> None:
-    """Write how far each row's score can move, b apart, if the weights move by `radius`."""
+    """Write to `out` how far each row's score can move if w moves by `radius` and b stays."""
     linear.fill(out, 0.0)
     for j in range(1, len(columns) - 3, 4):
         a0, a1, a2, a3 = a[columns[j]], a[columns[j + 1]], a[columns[j + 2]], a[columns[j + 3]]

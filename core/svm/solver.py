@@ -95,7 +95,7 @@ class Solver(ABC):
         return loose
 
     def at_c1(self, c1: float) -> Self:
-        """A copy for another C1. It shares the matrix, and whatever follows from that."""
+        """A copy of this solver for another C1. It shares the matrix, so it is cheap to make."""
         other = copy.copy(self)
         other.svm, other.fitted = replace(self.svm, c1=c1), {}
         other.data = self.data._replace(cost=self.data.cost * (c1 / self.svm.c1))
@@ -144,7 +144,7 @@ class Solver(ABC):
         return self.rows * width * min(width, self.rows)
 
     def is_expensive(self, attributes: Subset) -> bool:
-        """Whether a fit on these attributes is slow enough to keep, and to plan for."""
+        """Whether a fit on these attributes is so slow that it should be cached and scheduled."""
         return self.rows > MANY_ROWS or self.effort(attributes) > EXPENSIVE
 
     def fit(self, attributes: Subset | None = None, gap: float = FINISHED) -> Fit:
@@ -169,7 +169,10 @@ class Solver(ABC):
         return self.with_allowed_signs(self._transposed_product(alpha[: self.rows]))
 
     def objective(self, attributes: Subset, limit: float = math.inf) -> float:
-        """The optimum from a warm start, or infinity once it is certain to exceed `limit`."""
+        """P(S) for these attributes, or infinity as soon as it is certain to reach `limit`.
+
+        The fit has a warm start.
+        """
         cached = self._bounds_cache and self._bounds_cache.get(attributes)
         if cached and (cached.primal < math.inf or cached.dual >= limit):
             return cached.primal if cached.primal < limit else math.inf

@@ -1,6 +1,7 @@
-"""Which work a browser tab shows.
+"""Which visit a browser tab shows.
 
-The address names the work, and the cookie says whose it is. Both must fit.
+A user's *work* is one `Visit`. The server holds it for a while even when no tab shows it. The
+address names the visit, and the browser's cookie must show that it is this browser's.
 """
 
 import os
@@ -101,7 +102,12 @@ def visit_of_tab(page: str) -> Visit:
 
 
 def move_on(visit: Visit) -> Visit:
-    """Turn to other work, if that was asked for. The work that is left stays held."""
+    """Return the visit to show: `visit`, or the one that the user has asked to switch to.
+
+    An action asks by setting `visit.leave_for`, such as to return to earlier work. The server still
+    holds the visit that is left. If the other visit cannot be opened, the tab stays and shows the
+    error.
+    """
     if (make := visit.leave_for) is None:
         return visit
     with st.spinner("Opening"):

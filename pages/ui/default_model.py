@@ -70,8 +70,11 @@ def _adopt(visit: Visit, table: Table, job: "Job[Recommendation]") -> None:
 
 
 def is_settled(visit: Visit, table: Table) -> bool:
-    """Tell whether the model is chosen, and take up the choice when it comes. Until then, draw its
-    progress in place of the page."""
+    """Return whether the page can be drawn, because the default model is no longer awaited.
+
+    While cross-validation is choosing it, draw its progress and return False. When it has ended,
+    put its choice in force.
+    """
     with st.container():
         if (job := start(visit)) is None:
             return True
@@ -123,8 +126,11 @@ def buttons_row(
     is_published: bool,
     help_: Mapping[str, str],
 ) -> None:
-    """Draw a note beside the buttons for the page's default model and for the papers' model.
-    `help_` has their tooltips, by name."""
+    """Draw the note `text` beside the buttons "Recommended" and "As published".
+
+    `recommend` is the first button's action. `is_recommended` and `is_published` disable the button
+    whose model is in force already. `help_` has their tooltips, by name.
+    """
     visit = state.current()
     publish = partial(visit.config.publish, visit.navigation.page)
     with show.row(wrap=False, key="default_row"):

@@ -76,8 +76,11 @@ def _code(page: str) -> CodeType:
 
 @st.fragment(run_every=86_400)
 def _redraw_on_reconnecting() -> None:
-    """Streamlit redraws a page on reconnecting only if it has a timer. Otherwise the page keeps
-    the widgets of a session that is gone, and the next action is lost."""
+    """An empty fragment with a timer, which makes Streamlit redraw the page after reconnecting.
+
+    Without a timer the page keeps the widgets of a session that is gone, and the next action is
+    lost.
+    """
 
 
 def _offer_back(visit: state.Visit) -> None:

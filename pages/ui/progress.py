@@ -18,7 +18,10 @@ STEP_SECONDS = 0.02
 
 
 def wait(job: Job[Any], seconds: float, enough: Callable[[], bool] = lambda: False) -> bool:
-    """Hold the page up for a job that may be quick, unless the user acts. Tell if it is done."""
+    """Wait up to `seconds` for a job to end, or until `enough()`. Return whether it has ended.
+
+    An action by the user interrupts the wait.
+    """
     for _ in range(math.ceil(seconds / STEP_SECONDS)):
         if enough() or job.wait(STEP_SECONDS):
             break
@@ -27,9 +30,10 @@ def wait(job: Job[Any], seconds: float, enough: Callable[[], bool] = lambda: Fal
 
 
 def poll(name: str, draw: Callable[[], None]) -> None:
-    """Call `draw` repeatedly, without the rest of the page.
+    """Call `draw` repeatedly, without drawing the rest of the page again.
 
-    Streamlit would keep `draw`, and its data, after the visitor has left, so it gets only the name.
+    `draw` is stored in the visit under `name`, and Streamlit is given only that name. Streamlit
+    would otherwise keep `draw`, and its data, after the visitor has left.
     """
     state.current().polls[name] = draw
     _draw_polled(name)
@@ -49,9 +53,10 @@ def rerun_when_done(job: Job[Any]) -> None:
 def watch(
     job: Job[Any], changed: Callable[[], bool] = lambda: False, was_running: bool = False
 ) -> None:
-    """Show a running job's progress and a stop button. Redraw the page when it ends or changes.
+    """Show a running job's progress and a stop button. Redraw the page when it ends or `changed()`.
 
-    Pass `was_running` if the page above was drawn while it ran: it may have ended since.
+    Pass `was_running` if the job was running when the page above was drawn. The page is then
+    redrawn even if the job has ended since.
     """
     if job.done and not was_running:
         if job.error and not job.control.stopped:
@@ -87,9 +92,10 @@ def follow(
     changed: Callable[[], bool] = lambda: False,
     was_running: bool = False,
 ) -> bool:
-    """Wait briefly for a job that a view starts by being drawn, and tell whether it ran to its end.
+    """Wait up to `seconds` for a job, and return whether it has ended without a stop or an error.
 
-    Until then this shows its progress, and after a stop or an error a button to start it again.
+    While it runs, show its progress as `watch` does. After a stop or an error, draw a button that
+    clears its slot. So this suits a job that its view starts whenever it is drawn.
     """
     done = wait(job, seconds) and not was_running
     watch(job, changed, not done)

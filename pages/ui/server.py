@@ -14,7 +14,7 @@ from churnsift.pages.ui.visit import sign_in, visitors
 
 
 def check() -> None:
-    """End the process rather than serve with settings that cannot be followed."""
+    """Exit with status 2 if the server's sign-in or `CHURNSIFT_HOLD_MINUTES` is set up wrongly."""
     try:
         sign_in.check_setup()
         visitors.hold_minutes()

@@ -131,7 +131,7 @@ def code_span(text: str) -> str:
 
 
 def stale(is_stale: bool, key: str) -> DeltaGenerator:
-    """A container whose content is dimmed while it answers an older question."""
+    """A container that is dimmed if `is_stale`, because its content is for earlier settings."""
     if is_stale:
         st.html(f"<style>.st-key-{key} {{opacity: 0.4; filter: grayscale(0.7)}}</style>")
     else:

@@ -64,7 +64,7 @@ def page_button(label: str, page: str, **look: Any) -> None:
 def field(
     draw: Callable[..., object], label: str, name: str, value: Any, on_change: OnChange, **look: Any
 ) -> None:
-    """Draw any widget that takes `value`: a box for a number, text or date, or a checkbox."""
+    """Draw a widget with `draw`, a Streamlit function that takes `value`, such as `st.checkbox`."""
     limits = look.get("min_value"), look.get("max_value")
     with bound(name, value, on_change, options=limits) as key:
         draw(label, value=value, key=key, **look)
@@ -195,8 +195,11 @@ def steps(
     unset: str | None = None,
     **look: Any,
 ) -> None:
-    """Draw a slider over the values of `grid`, each with its text. It stands `at` a value and a
-    text, which need not be on the grid. A step whose text is `unset` reports None."""
+    """Draw a slider over the values of `grid`, which maps each to its text.
+
+    `at` is the present value and its text, and is added as a step if the grid lacks it. Choosing a
+    step whose text is `unset` calls `on_change` with None.
+    """
     value, text = at
     # Streamlit tells steps apart by their text, so this one replaces any that reads the same.
     texts = {step: shown for step, shown in grid.items() if shown != text} | {value: text}

@@ -77,7 +77,10 @@ def lp_svm_concave(
 def leaderboard_models(
     problem: SelectionProblem, board: Leaderboard, counts: Counts, settled: int | None = None
 ) -> Iterator[FittedModel]:
-    """The leader's best set within each count. Those up to `settled` are proven."""
+    """For each of `counts`, yield the model of the board's best set of at most so many attributes.
+
+    The counts up to `settled` are marked as proven.
+    """
     for count in counts:
         within = {s: board.found[s] for size, s in board.by_count.items() if size <= count}
         proven = None if settled is None else count <= settled

@@ -28,7 +28,10 @@ def with_each_c1(
 def c1_turns(
     problem: SelectionProblem, control: Control, multiples: tuple[float, ...] = C1_MULTIPLES
 ) -> Iterator[tuple[SelectionProblem, Control]]:
-    """Pair each of `with_each_c1` with a control: half of the time left, and all for the last."""
+    """Yield each problem of `with_each_c1` with a control that limits its time.
+
+    Each gets half of the time that is left, and the last gets all of it.
+    """
     variants = with_each_c1(problem, multiples)
     for variant in variants:
         if not control.is_cancelled:

@@ -50,9 +50,12 @@ def accuracy_figure(
     most: int = MOST_POINTS,
     suggests: bool | None = None,
 ) -> go.Figure:
-    """The training and validation score along the path, with the model `chosen` ringed. A clicked
-    point's `customdata` is its position in the path. `suggests` marks the count that the
-    one-standard-error rule picks, which is the default unless the settings fix the count."""
+    """The training and validation score along the path, with the model `chosen` ringed.
+
+    Only the first `most` points are drawn. A clicked point's `customdata` is its position in the
+    path. With `suggests`, the count that the one-standard-error rule picks is marked. By default it
+    is marked unless the settings fix the count.
+    """
     suggests = not path.problem.settings.fixes_size if suggests is None else suggests
     table, metric = path.table.head(most), path.problem.settings.metric
     x, form = table["limit"].tolist(), format_spec(metric)

@@ -46,9 +46,12 @@ def _colour(code: str) -> RGBColor:
     return RGBColor.from_string(code[1:].upper())
 
 
-def _fitting(texts: Sequence[str], box: Box, largest: int, letter: float = 0.58) -> int:
-    """The largest type, in points, at which these paragraphs fit. Viewers shrink text only once
-    it is edited. `letter` is a letter's width in a wide font, as a share of the size."""
+def _font_size(texts: Sequence[str], box: Box, largest: int, letter: float = 0.58) -> int:
+    """The largest font size, up to `largest` points, at which these paragraphs fit in `box`.
+
+    Viewers shrink text to fit only once it is edited, so the size is worked out here. `letter` is a
+    letter's width in a wide font, as a share of the size.
+    """
     for size in range(largest, 8, -1):
         letters = (box[2] - 0.2) * 72 / (letter * size)
         lines = sum(len(textwrap.wrap(text, int(letters))) for text in texts)
@@ -85,7 +88,9 @@ class Slide:
         """Write paragraphs in a box, at this size or at the largest that fits."""
         lines = [line for line in lines if any(line)]
         frame = self._shapes.add_textbox(*map(Inches, box)).text_frame
-        _write(frame, lines, _fitting([line.lead + line.text for line in lines], box, size), colour)
+        _write(
+            frame, lines, _font_size([line.lead + line.text for line in lines], box, size), colour
+        )
 
     def footnote(self, text: str) -> None:
         """Write small print at the bottom."""
@@ -155,7 +160,7 @@ class Deck:
         shape = slide.shapes.title
         shape.left, shape.top, shape.width, shape.height = map(Inches, box)
         shape.text_frame.vertical_anchor = MSO_ANCHOR.MIDDLE
-        _write(shape.text_frame, [Line("", title)], _fitting([title], box, size, 0.64), INK)
+        _write(shape.text_frame, [Line("", title)], _font_size([title], box, size, 0.64), INK)
         return Slide(slide)
 
     def section(self, section: Section) -> None:

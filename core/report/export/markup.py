@@ -8,13 +8,13 @@ from churnsift.core.report.sections.section import Groups, Line, Section
 
 
 def table_html(frame: pd.DataFrame) -> str:
-    """A table whose cells are all escaped and whole."""
+    """A frame as an HTML table. Every cell is escaped, and none is shortened."""
     with pd.option_context("display.max_colwidth", None):
         return str(frame.to_html(index=False, border=0, classes="cs-table", na_rep=""))
 
 
 def group_items(groups: Groups, highest: float) -> str:
-    """The list items of the groups, whose bars are full at the rate `highest`."""
+    """An HTML `<li>` for each group, with a bar that has its full length at the rate `highest`."""
     items = []
     for driver in groups.drivers:
         bar = ""

@@ -21,8 +21,11 @@ MOST_SEGMENTS, MOST_LISTED = 8, 6  # in a slide's chart, and in its text
 PERCENT, WHOLE_NUMBER = "[<0.0995]0.0%;0%", "#,##0"  # as the sentences round
 
 
-def _as_written(shares: list[float]) -> list[float]:
-    """Round shares as the sentences do, since PowerPoint would round a half upwards."""
+def _rounded_as_in_text(shares: list[float]) -> list[float]:
+    """Round shares as the sentences do: to a whole percent, or to a tenth of one below 10%.
+
+    PowerPoint would round a half upwards, and a chart could then disagree with its text.
+    """
     scales = (1000 if share < 0.0995 else 100 for share in shares)
     return [round(share * scale) / scale for share, scale in zip(shares, scales, strict=True)]
 
@@ -35,7 +38,10 @@ def warnings(texts: Iterable[str]) -> list[Line]:
 def who_leaves(
     model: Classifier, names: Names, colours: Mapping[str, str], which: slice = slice(None)
 ) -> Section:
-    """The riskiest group of each attribute, or of some of them. The model must have counts."""
+    """The section on the riskiest group of each attribute. `which` takes a slice of the groups.
+
+    The model must have `counts`.
+    """
     assert model.counts
     shown, overall = drivers.describe(model.counts, names)[which], model.counts.everyone.rate
     rated = [(driver.rate, driver) for driver in shown if driver.rate is not None]
@@ -51,7 +57,7 @@ def who_leaves(
     rate, top = max(rated, key=lambda pair: pair[0])
     bars = Bars(
         [*(driver.title for _, driver in rated), "Everyone"],
-        {"Share who left": _as_written([*(rate for rate, _ in rated), overall])},
+        {"Share who left": _rounded_as_in_text([*(rate for rate, _ in rated), overall])},
         [*(colours[driver.attribute] for _, driver in rated), style.MUTED],
         PERCENT,
     )
@@ -127,8 +133,8 @@ def segment_review(segments: Sequence[Segment], names: Names) -> Section:
     shown = segments_to_show(segments, MOST_SEGMENTS)
     labels = [f"{s.bins.label([s.bin], names)} ({s.rows:,})" for s in shown]
     series = {
-        "Expected churn": _as_written([segment.expected for segment in shown]),
-        "Actual churn": _as_written([segment.actual.value for segment in shown]),
+        "Expected churn": _rounded_as_in_text([segment.expected for segment in shown]),
+        "Actual churn": _rounded_as_in_text([segment.actual.value for segment in shown]),
     }
     return Section(
         "",

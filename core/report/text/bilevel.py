@@ -19,8 +19,10 @@ def aim_title(problem: SelectionProblem) -> str:
 
 
 def count_title(problem: SelectionProblem) -> str:
-    """The title of the score that each count's set is best in. With unequal costs, that includes
-    the price."""
+    """The title of the score by which each count's best set was chosen.
+
+    With unequal costs and a price, it ends in ", less the price".
+    """
     return aim_title(problem) + (", less the price" if problem.fees.any() else "")
 
 

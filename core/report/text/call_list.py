@@ -22,9 +22,14 @@ def ranked_list(
     carry: Sequence[str],
     callable_rows: RiskScores | None = None,
 ) -> tuple[pd.DataFrame, list[Notice]]:
-    """The first `top` customers by expected profit or, without economics, by risk, and notices
-    about them. With economics or a control group, a `call` column says whom to call. Calls are
-    chosen among `callable_rows`, by default all of `scored`."""
+    """Return the list of the first `top` customers, and notices about it.
+
+    Customers are ranked by expected profit or, without economics, by risk. With `keep_order`, they
+    are listed in the file's order. `carry` names columns of the file to copy into the list.
+
+    With economics or a control group, a `call` column says whom to call. Calls are chosen among
+    `callable_rows`, by default all of `scored`.
+    """
 
     def ranked(rows: RiskScores) -> tuple[Ranking | None, Ints]:
         by_profit = Ranking(rows, economics, control_group) if economics else None

@@ -184,7 +184,10 @@ def listed(plan: CampaignPlan, count: int) -> str:
 
 
 def going_by(scored: RiskScores) -> str:
-    """A clause naming the column that says who has left, if that is not the label."""
+    """A clause such as ", going by 'status'", if a column other than the label says who has left.
+
+    Otherwise it is empty.
+    """
     return f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
 
 

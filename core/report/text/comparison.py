@@ -94,7 +94,10 @@ def problems(comparison: Comparison) -> Iterator[Notice]:
 
 
 def needs_curves(comparison: Comparison, count: int) -> bool:
-    """Whether a method that can bend leads LP-SVM by two standard errors, on validation rows."""
+    """Whether the tree or the neural network leads LP-SVM by two standard errors at this count.
+
+    The scores are those on validation rows. Such a lead suggests that straight lines fit badly.
+    """
     scores = {line.method: point.validation for line, point in comparison.at(count)}
     bent = [scores[method].value for method in ("tree", "clamping-mlp") if method in scores]
     ours = scores.get("lp-svm")

@@ -44,7 +44,10 @@ def strongest_levels(effects: pd.DataFrame) -> pd.DataFrame:
 
 
 def averages_beside(term: Effect, table: Table, fewest: int = 1) -> pd.DataFrame:
-    """The label's profile to draw beside an effect. A category's has the effect's own rows."""
+    """The label's average by an attribute's values, as a `profile` to draw beside its effect.
+
+    For a category, it has the same levels in the same order as the effect's chart.
+    """
     if not isinstance(term, Levels):
         return profile(table, term.name, fewest)
     labels = strongest_levels(effect_table(term, table.frame[term.name]))["value"].tolist()

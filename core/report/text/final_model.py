@@ -31,7 +31,7 @@ def headline(model: Classifier) -> str:
 
 
 def if_rate(base_rate: float | None) -> str:
-    """The end of a sentence whose figure is adjusted to a base rate."""
+    """A clause such as ", if 5% of all customers leave". Empty without a base rate."""
     return f", if {base_rate_percent(base_rate)} of all customers leave" if base_rate else ""
 
 
@@ -87,7 +87,10 @@ def evidence_of(model: Classifier) -> dict[str, Evidence]:
 
 
 def value_range(model: Model, term: Effect) -> pd.Series:
-    """What stands in for an attribute's training values when only the saved model is at hand."""
+    """An attribute's low, median and high training value, and a blank if it had any.
+
+    They stand in for the training values when only the saved model is at hand.
+    """
     spread = model.spreads[term.name]
     blanks = [np.nan] if spread.shares[-1] > 0 else []
     return pd.Series([spread.low, spread.median, spread.high, *blanks])

@@ -30,7 +30,7 @@ class Losses:
 
     @cached_property
     def economics(self) -> Economics | None:
-        """The prices, unless they cannot value those who have left."""
+        """The prices, if any. None too if the value column was emptied as customers left."""
         return None if self.prices and self.prices.lacks_leaver_values(self.rows) else self.prices
 
     @property
@@ -131,7 +131,7 @@ class Losses:
         return table.drop(columns="rows").reset_index(drop=True)
 
     def for_reading(self, table: pd.DataFrame, column: str) -> pd.DataFrame:
-        """A `table` in words, with a row of totals."""
+        """A result of `table` as text, with a row of totals. `column` heads the segments."""
         total = pd.DataFrame([["All", *table.iloc[:, 1:].sum()]], columns=table.columns)
         table, titles = pd.concat([table, total]), self.titles
         shown = {

@@ -79,7 +79,10 @@ def describe(formula: Formula, pair: Pair) -> str:
 
 
 def partners(formula: Formula, name: str) -> str:
-    """A sentence naming an attribute's partners in the main pairs, to follow that on its effect."""
+    """A sentence naming the attributes that `name` is in a main pair with, or an empty text.
+
+    It starts with a space, to be appended to the description of that attribute's effect.
+    """
     others = [
         k for pair in formula.main_pairs if name in pair.names for k in pair.names if k != name
     ]
@@ -114,6 +117,6 @@ def caption(formula: Formula) -> str:
 
 
 def effect_rows(formula: Formula) -> list[tuple[str, str]]:
-    """Rows that follow the attributes' own, in a table of effects."""
+    """The name and the description of each main pair, and of the rest, for a table of effects."""
     rows = [(pair.name, describe(formula, pair)) for pair in formula.main_pairs]
     return [*rows, ("Other pairs", rest)] if (rest := the_rest(formula)) else rows

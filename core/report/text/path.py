@@ -67,7 +67,7 @@ class PathTables:
         return [C2Range(low, high, models[best]) for low, high, best in frontier.envelope()]
 
     def within(self, cap: int | None) -> "PathTables":
-        """The path as far as a cap on the count lets C2 take it."""
+        """The path up to `cap` attributes. With unequal costs, the whole path."""
         if cap is None or not self.problem.rules.even or cap >= self.points[-1].limit:
             return self
         if cap not in self._capped:
@@ -87,7 +87,7 @@ class PathTables:
         return next((c2 for c2, span in steps if span.model.attributes == model.attributes), None)
 
     def skipped_at(self, model: Candidate) -> float:
-        """The C2 at which the best set jumps past this model's size."""
+        """For a model that no C2 gives, the C2 at which the best set jumps past its size."""
         smaller = [s for s in self.c2_ranges if self.position(s.model) < self.position(model)]
         return (smaller[-1] if smaller else self.c2_ranges[0]).low
 
@@ -123,7 +123,7 @@ class PathTables:
         return {point.limit: self.problem.names(point.model.attributes) for point in self.points}
 
     def reach(self, model: Candidate) -> int:
-        """How many points to draw: enough to read, and some way past this model."""
+        """How many of the path's points to draw: few enough to read, but reaching past `model`."""
         if len(self.points) <= WHOLE:
             return WHOLE
         before = sum(point.limit <= self.position(model) for point in self.points)

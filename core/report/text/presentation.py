@@ -71,8 +71,11 @@ def sentence(scene: Scene, called: int, horizon: int | None, base_rate: float | 
 
 
 def calls(table: Table, called: int, base_rate: float | None) -> str:
-    """A percentage to call, with the number of the whole table's customers that it makes. A sample,
-    or a table of several dates, cannot tell that number, so it is given per 1,000."""
+    """The percentage `called` with the number of customers that it makes: "10%, or 50 of 500".
+
+    With a base rate, or a table of several dates, the number of customers is not known. The text is
+    then like "10%, or 100 in 1,000".
+    """
     if base_rate or table.dated_by:
         return f"{called}%, or {10 * called} in 1,000"
     customers = (

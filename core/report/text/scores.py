@@ -27,7 +27,11 @@ def key_figures(scores: Metrics, rows: str) -> list[tuple[str, str, str]]:
 
 
 def score_table(parts: Mapping[str, Metrics]) -> pd.DataFrame:
-    """Each score with its 95% interval, beside the trivial baseline of the last part."""
+    """A table of text with a row for each metric, showing its value and its 95% interval.
+
+    `parts` has the metrics of each set of rows by its name, and each gets a column. A last column
+    has the score without a model, on the last of those sets.
+    """
 
     def cell(estimate: Estimate | str, measure: Measure = "accuracy") -> str:
         if isinstance(estimate, str):

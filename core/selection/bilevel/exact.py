@@ -25,7 +25,11 @@ EMPTY_WINS = Notice(
 
 
 def _notices(standings: Standings, has_won: bool) -> tuple[Notice, ...]:
-    """Notices on an empty winner, if the search has proven a winner, and on the use of folds."""
+    """The notices that go with a bilevel answer.
+
+    One says that the folds include the validation rows, if there are folds. If the search has
+    finished (`has_won`) and the empty set is its winner, others explain that.
+    """
     problem, board, notices = standings.problem, standings.board, []
     if has_won and not standings.winner and problem.settings.price:
         text = "At this price, no attribute adds enough to the score to be worth it."

@@ -157,14 +157,18 @@ class Followers:
         return subset_of(used > work.idle), score
 
     def score(self, attributes: Subset) -> tuple[Subset, float]:
-        """The attributes that the follower uses of those offered, and the leader's score."""
+        """Fit these attributes on every fold. Return those that are used, and the leader's score.
+
+        An attribute is used if it is required, or has a weight in any fold. The score is the mean
+        over the folds, less the used attributes' `fees` (see `SelectionProblem.fees`).
+        """
         folds = [self._follow(fold, attributes) for fold in range(len(self.solvers))]
         support = sorted({*self.rules.required, *(j for used, _ in folds for j in used)})
         mean = math.fsum(score for _, score in folds) / len(folds)
         return tuple(support), mean - float(self.fees[support].sum())
 
     def prefit(self, found: Subset) -> None:
-        """Most sets that are reported are never read, so none is fitted ahead."""
+        """Do nothing. Most new incumbents are replaced before anyone reads their model."""
 
     def _can_sketch(self, goal: Goal) -> bool:
         """Whether approximate fits may dismiss sets.

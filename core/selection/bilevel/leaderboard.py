@@ -13,9 +13,9 @@ LEADERS = 10  # the winner and its runners-up
 
 
 class Leaderboard:
-    """The leaders, and the best set of each count. Immutable.
+    """The `leaders`, which are the ten best sets overall, and the best set of each count.
 
-    Equal scores go to fewer attributes, and then to the first by name.
+    It is immutable. Equal scores go to fewer attributes, and then to the first by name.
     """
 
     def __init__(self, new_scores: Mapping[Subset, float]) -> None:
@@ -35,7 +35,10 @@ class Leaderboard:
         return self.leaders[0]
 
     def to_beat(self, size: int, most: int) -> ScoresToBeat:
-        """What a set of up to `most` of `size` attributes must beat to be worth reporting."""
+        """The scores that a new set must beat to get on the board, in the form that kernels take.
+
+        `size` is the number of attributes in the problem, and `most` the largest count of a set.
+        """
         last = self.leaders[-1] if len(self.leaders) == LEADERS else None
         rivals = [*(self.by_count.get(count) for count in range(most + 1)), last]
         marks = np.zeros((len(rivals), size), np.int8)

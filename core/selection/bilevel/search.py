@@ -70,7 +70,11 @@ class Standings:
 
     @cached_property
     def ranked(self) -> list[Subset]:
-        """The winner and its runners-up. With a price, those are each count's best."""
+        """The best sets, the winner first.
+
+        Without a price they are the board's leaders. With a price they are the best sets of each
+        count, in the order of their `worth`.
+        """
         if not self.problem.settings.price:
             return self.board.leaders
         bests = sorted(self.board.by_count.values(), key=lambda s: (-self.worth(s), len(s)))
@@ -110,9 +114,11 @@ def local_search(
     steps: float = math.inf,
     largest: bool = False,
 ) -> Leaderboard:
-    """Local search: from LP-SVM's sets, add, drop and swap while the leader's score rises.
+    """Return `board` with the good sets that a local search finds.
 
-    With `largest`, it improves the best set of the largest count instead of the leaders.
+    It scores LP-SVM's first sets. Then it takes the three best sets on the board in turn, and tries
+    adding, dropping and swapping one attribute, for at most `steps` sets. With `largest`, it takes
+    the best set of the largest count instead.
     """
     rules, solver, seen = problem.rules, problem.subsample_solver, set[Subset]()
 
@@ -198,7 +204,11 @@ class BilevelSearch(Search[Leaderboard]):
         return [*small, Goal(sizes[len(small)].low, rules.most)] if sizes else []
 
     def goals(self) -> list[Goal]:
-        """Every range of counts, or after a winner at the ceiling only those that could tie it."""
+        """The ranges of counts to search, smallest first.
+
+        Once the winner's score is at the `ceiling`, no larger set can win, so the ranges above its
+        count are left out. They stay if the user asked for an exact count.
+        """
         winner = self.best.winner
         if self.best.found[winner] < self.ceiling - 1e-11 or self.problem.settings.exact_count:
             return self._windows

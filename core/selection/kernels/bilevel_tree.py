@@ -1,9 +1,13 @@
 """The compiled branch-and-bound for the bilevel problem.
 
 The validation score is not monotone, so no objective bounds a subtree. What settles sets in bulk is
-the support cut: a fit that leaves attributes idle also solves every set between its support and the
-set it was offered, so those attributes need no branching. A single set can also be dismissed
-unfitted, if a sketch of its fit shows that it cannot beat an incumbent.
+the *support cut*. A fit's *support* is the attributes that it gives a weight, and the others are
+*idle*. The fit also solves every set between its support and the set that it was offered, so the
+idle attributes need no branching. A single set can also be dismissed unfitted, if a sketch of its
+fit (see `svm/sketch.py`) shows that it cannot beat an incumbent.
+
+A node's *largest set* is all of its IN and FREE attributes. An attribute's *fee* is what its use
+takes off the score: see `SelectionProblem.fees`.
 """
 
 import math
@@ -54,7 +58,11 @@ class Tree(NamedTuple):
 
 
 class ScoresToBeat(NamedTuple):
-    """The incumbents: the best set of each count, and then the last of the runners-up."""
+    """The score, the count and the marks (`rival`) of each incumbent that a new set could replace.
+
+    Entry k is the best set of k attributes. The last entry is the worst of the leaderboard's
+    leaders. Where there is no such set yet, the score is minus infinity.
+    """
 
     score: Floats
     counts: Ints
@@ -63,7 +71,11 @@ class ScoresToBeat(NamedTuple):
 
 @entry
 def next_set(tree: Tree, stack: Stack) -> bool:
-    """Take one step towards a node whose largest set is allowed. True once it is on top."""
+    """Return True if the top node's largest set is within the limits, and so is to be fitted.
+
+    Otherwise branch on the node, or drop it if its sets are too small for this tree, and return
+    False. Free attributes that the cap or the budget has no room for are first marked OUT.
+    """
     marks, (costs, budget, most) = stack.marks[stack.size[0] - 1], tree.allowance
     count, spent = tally(marks, costs, IN)
     free = rest = 0
@@ -92,7 +104,11 @@ def _branch(stack: Stack, j: int) -> None:
 
 @entry
 def apply_support_cut(tree: Tree, stack: Stack) -> None:
-    """Replace the top node by its sets that lack an attribute of the support in `stack.chosen`."""
+    """Remove from the top node the sets that the last fit has solved.
+
+    Those are the sets that hold the fit's whole support, which is in `stack.chosen`. The node is
+    replaced by nodes for its other sets, unless they are too small for this tree.
+    """
     marks, costs = stack.marks[stack.size[0] - 1], tree.allowance.costs
     if tally(marks, costs, IN)[0] + tally(marks, costs, FREE)[0] > tree.fewest:
         for j in tree.order:
@@ -125,7 +141,7 @@ def beats_incumbent(score: float, tree: Tree, to_beat: ScoresToBeat, support: Ma
 
 @entry
 def fee_of(marks: Marks, fees: Floats) -> float:
-    """What is taken off the score of a node's largest set."""
+    """The sum of the `fees` of the attributes that are not marked OUT."""
     total = 0.0
     for j in range(len(marks)):
         total += fees[j] if marks[j] != OUT else 0.0
@@ -134,9 +150,10 @@ def fee_of(marks: Marks, fees: Floats) -> float:
 
 @entry
 def can_dismiss(score: float, marks: Marks, tree: Tree, to_beat: ScoresToBeat) -> bool:
-    """Whether a set of the tree's one size beats no incumbent with this score or less.
+    """Whether the set in `marks` can be skipped, given that it scores at most `score` before fees.
 
-    If it leaves an attribute idle, its model is a smaller set's, which another tree settles.
+    This is only for a tree whose sets all have one count. If the set's fit would leave an attribute
+    idle, its model is a smaller set's, which another tree settles.
     """
     score -= fee_of(marks, tree.fees)
     return bool(score < min(to_beat.score[tree.fewest], to_beat.score[-1]) - SCORE_TIE)

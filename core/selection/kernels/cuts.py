@@ -1,12 +1,18 @@
-"""Lower bounds on the SVM objective of every set in a node.
+"""Lower bounds on the SVM objective of every set in a node, by which LP-SVM's search prunes.
 
 Any feasible α gives a *dual cut*: for every set S,
 
     P(S) ≥ base − Σ_{j ∈ S} gainⱼ,    gainⱼ = ½‖Xⱼᵀ(α∘y)‖².
 
-A node keeps one such cut. The least that it allows within a capacity is a fractional knapsack,
-whose *room* is the capacity less the cost of the IN attributes. A node here stands for the sets
-that hold *more* than its IN attributes.
+A node keeps one such cut. A *capacity* is a limit on a set's cost, and a node's *room* is the
+capacity less the cost of its IN attributes. The node's bound at a capacity comes from filling the
+room with the free attributes of most gain, as a fractional knapsack.
+
+One tree proves the best set at several capacities at once. Each is a *level*: one row of
+`Thresholds`. A node has *settled* a level once its bound there reaches that level's threshold.
+`open_level` makes this test, and its caller prunes a node that has settled every level.
+
+A node here stands for the sets that hold *more* than its IN attributes.
 """
 
 import math
@@ -34,10 +40,14 @@ HEAD = 4
 
 
 class Thresholds(NamedTuple):
-    """What must be proven: for each level, no set within its capacity is below `beat`.
+    """For each level, the value that a node's lower bound must reach for the level to be settled.
 
-    Values include `price` times the cost. A set that comes before the level's rival by name need
-    only be below `tie` to become an incumbent.
+    The arrays have one entry for each level. Normally the threshold is `beat`, which comes from the
+    best set so far. But a tie goes to the first set by name. So a node with a set that comes before
+    `rival`, the incumbent, must reach the slightly higher `tie`, which is 0 where ties do not
+    matter.
+
+    `price` is C2 for one unit of cost, or 0. Bounds and thresholds include `price` times the cost.
     """
 
     capacity: Ints  # ascending
@@ -61,7 +71,7 @@ def rank_free(marks: Marks, node: Floats, costs: Ints, stack: Stack) -> int:
 
 @kernel
 def value_of_in(marks: Marks, node: Floats, costs: Ints, price: float) -> float:
-    """The cut's bound on the set of the IN attributes alone, with its price."""
+    """The cut's lower bound on the set of the IN attributes alone, plus `price` times its cost."""
     value = node[BASE]
     for j in range(len(marks)):
         value -= node[HEAD + j] - price * costs[j] if marks[j] == IN else 0.0
@@ -72,7 +82,11 @@ def value_of_in(marks: Marks, node: Floats, costs: Ints, price: float) -> float:
 def best_gain(
     ranked: Ints, node: Floats, costs: Ints, room: int, price: float
 ) -> tuple[float, float]:
-    """The most that free attributes can gain within `room`, and the rate at the knapsack's edge."""
+    """Solve the fractional knapsack: fill `room` with the `ranked` free attributes, in order.
+
+    Return their total gain, less `price` for each unit of cost. Also return the gain per unit of
+    the attribute that fills the room, or `price` if room is left over.
+    """
     total = 0.0
     for j in ranked:
         rate = node[HEAD + j] / costs[j]
@@ -97,9 +111,13 @@ def threshold(marks: Marks, costs: Ints, room: int, levels: Thresholds, level: i
 
 @entry
 def open_level(allowance: Allowance, levels: Thresholds, stack: Stack) -> tuple[int, float]:
-    """Tighten the top node. Return the room and the threshold of its highest unsettled level.
+    """Test the top node against every level, to see whether it can be pruned.
 
-    The room is zero if all are settled. Attributes that no open level can use are marked OUT.
+    Return the room and the threshold of the highest level that the node has not settled. A room of
+    zero means that nothing is left to search, and the caller then drops the node.
+
+    The node is tightened in place. Its BOUND and MAX_COST are updated, and the free attributes that
+    no unsettled level can use are marked OUT.
     """
     marks, node = stack.marks[stack.size[0] - 1], stack.values[stack.size[0] - 1]
     costs, price, wanted = allowance.costs, levels.price, stack.chosen

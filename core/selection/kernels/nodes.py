@@ -58,7 +58,10 @@ def tally(marks: Marks, costs: Ints, mark: int) -> tuple[int, int]:
 
 @kernel
 def could_precede(marks: Marks, costs: Ints, room: int, rival: Marks) -> bool:
-    """Whether, with `room` to spend, the node has a set that comes before `rival` by name."""
+    """Whether the node has a set that comes before the set `rival` by name, and so would win a tie.
+
+    The set may add free attributes that cost up to `room` in all.
+    """
     for j in range(len(marks)):
         taken = marks[j] == IN
         if marks[j] == FREE and costs[j] <= room:

@@ -8,6 +8,8 @@ valid wherever they stop. With all shares at 1 it is the fit on all that is stil
 On a wide table most shares belong at 0. Only a working set of the largest attributes is then
 fitted, and the cut gets the others' gains from one product Xᵀα. Those with large gains come in next
 time.
+
+`cuts.py` defines *room* and *level*.
 """
 
 import math
@@ -112,7 +114,10 @@ def _set_shares(
     price: float,
     work: Workspace,
 ) -> float:
-    """Fill `room` with shares in proportion to the norms, as ridges. Return their cost."""
+    """Give the free attributes shares that cost up to `room` in all, in proportion to their norms.
+
+    Write 1 / share to `work.ridge`. Return the cost of the shares and of the IN attributes.
+    """
     level = 0.0
     for _ in range(8):  # water-filling from above: shares that reach 1 leave the rest more
         spare, mass = float(room), 0.0
@@ -175,9 +180,10 @@ def _relax(
 
 @entry
 def limit_of_in(costs: Ints, levels: Thresholds, stack: Stack) -> float:
-    """Put the top node's IN attributes in `stack.chosen`. Return the objective for them to beat.
+    """Return the objective that the top node's IN attributes must beat to become an incumbent.
 
-    That is minus infinity if the node's cut shows that they cannot.
+    It is minus infinity if the node's cut shows that they cannot. The set of those attributes is
+    written to `stack.chosen`.
     """
     marks, node = stack.marks[stack.size[0] - 1], stack.values[stack.size[0] - 1]
     spent, chosen = tally(marks, costs, IN)[1], stack.chosen

@@ -19,7 +19,7 @@ from churnsift.core.selection.problem import SelectionProblem
 
 @dataclass(frozen=True, eq=False)
 class KktData:
-    """A task's rows, costs and big-M values, on its `varying_columns`, centred."""
+    """A problem's rows, costs and big-M values, on its `varying_columns`, centred."""
 
     columns: Ints  # their positions in the encoding
     owners: Ints  # the attribute of each
@@ -50,7 +50,7 @@ def varying_columns(problem: SelectionProblem) -> Ints:
 
 
 def derive(problem: SelectionProblem) -> KktData:
-    """Compute a task's big-M values."""
+    """Compute a problem's big-M values."""
     dataset, columns = problem.dataset, varying_columns(problem)
     centre = np.median(dataset.train.x[:, columns], axis=0)
     train, validation = (

@@ -44,13 +44,13 @@ OPTIONS = {
 
 
 def printed_settings(settings: Settings) -> dict[str, Any]:
-    """The settings that must have these values for the problem as the paper prints it."""
+    """The values, by name, that some settings must have to give the bilevel paper's own problem."""
     metric = "balanced-accuracy" if settings.metric == "auc" else settings.metric
     return {"loss": "hinge", "rule": "margin", "folds": 1, "price": 0, "metric": metric}
 
 
 def refusal(problem: SelectionProblem) -> InputError | None:
-    """The error that says why the single-level model cannot take this task, or None if it can."""
+    """The error that says why the single-level model cannot take this problem, or None."""
     settings, dataset, search = problem.settings, problem.dataset, Option("method", "bilevel")
     sizes = {
         "training row": (len(dataset.train.y), MOST_ROWS),

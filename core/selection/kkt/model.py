@@ -35,7 +35,11 @@ def worths(problem: SelectionProblem) -> Floats:
 
 
 def point_value(problem: SelectionProblem) -> int:
-    """What one unit of worth adds to the objective: more than all attributes, at 1 each."""
+    """The objective's coefficient for one point of `worths`.
+
+    Each attribute takes 1 off the objective, so this is one more than the number of allowed
+    attributes. A better score then always outweighs a smaller set.
+    """
     return len(problem.rules.allowed) + 1
 
 

@@ -1,4 +1,4 @@
-"""A piece of any task that is small enough for the single-level model."""
+"""A sample of any problem that is small enough for the single-level model."""
 
 from dataclasses import replace
 
@@ -50,10 +50,11 @@ def _standardised(dataset: Dataset) -> Dataset:
 def sample_problem(
     problem: SelectionProblem, rows: int = 30, validation_rows: int = 20, seed: int = 0
 ) -> SelectionProblem:
-    """A stratified sample of rows and the strongest attributes, under the model as printed.
+    """A small problem: a stratified sample of the rows, with the strongest attributes.
 
-    C1 is the default for the sample's size, and each row counts once. The rules hold for the
-    attributes that are kept. Pairs and directions are left out.
+    It has the bilevel paper's own settings. C1 is the default for the sample's size, and each row
+    counts once. The rules hold for the attributes that are kept. Pairs and monotone rules are left
+    out.
     """
     whole, settings, kept = problem.dataset, problem.settings, _strongest(problem)
     columns = whole.encoding.columns(kept)

@@ -103,7 +103,7 @@ def sweep(problem: SelectionProblem, control: Control, lowest: float = 0.0) -> l
 
 
 def solve(problem: SelectionProblem, control: Control, whole: bool = False) -> Selection:
-    """Select at the task's C2, or from a sweep of C2. With `whole`, include the sweep's path."""
+    """Select at the problem's C2, or from a sweep of C2. With `whole`, add the sweep's path."""
     settings, rules, start = problem.settings, problem.rules, time.perf_counter()
     path: tuple[PathPoint, ...] = ()
     model = None if settings.c2 is None else descend(problem, settings.c2, control)

@@ -61,9 +61,11 @@ def can_condense(solver: DenseSolver) -> bool:
 
 
 def condense(solver: DenseSolver, best: Frontier) -> Condensed | None:
-    """Condense around the best sets, from the largest down, for as long as few rows must stay.
+    """Make the smaller problem, which keeps the rows that are near the margin under the best sets.
 
-    Return None if there is only one set, or too many rows must stay even for the two largest.
+    The sets of `best` are taken into account from the largest down, until too many rows would have
+    to be kept. Return None if there is only one set, or if that happens already with the two
+    largest.
     """
     largest, *smaller = reversed(best.steps)
     low = high = first = _residuals(solver, largest.winner)

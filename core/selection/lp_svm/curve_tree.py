@@ -63,7 +63,7 @@ class CurveExplorer(PathExplorer):
         return self.solver.cut(alpha)
 
     def _offer_cut(self, alpha: Floats, marks: Marks, node: Floats, max_added: int) -> float:
-        """Keep α's cut if it bounds the node better than the one it has. Return that bound."""
+        """Store α's cut in the node if it beats the node's own. Return the better cut's bound."""
         cut, kept = self._cut(alpha, marks, max_added), node[HEAD : HEAD + len(marks)]
         new, old = bound_of(cut, marks, max_added), bound_of((node[BASE], kept), marks, max_added)
         if new > old:
@@ -96,7 +96,11 @@ class CurveExplorer(PathExplorer):
         return solution.primal, solution.alpha, shares[marks == FREE].min() < 1
 
     def _relax(self, stack: Stack, room: int, max_added: int, limit: float, fee: float) -> None:
-        """Look for a cut that lifts the top node's bound to `limit`."""
+        """Look for a cut that lifts the top node's bound to `limit`.
+
+        `fee` is added to the cut's bound. It is the least that any set of the node pays in C2, or 0
+        if this goal's bounds do not include C2.
+        """
         marks, node = stack.top
         for _ in range(ALTERNATIONS):
             objective, alpha, is_partial = self._fit_with_shares(stack, room, max_added)

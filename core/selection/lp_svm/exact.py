@@ -19,7 +19,10 @@ def _settled(value: float, bound: float) -> bool:
 
 
 def _capacities(problem: SelectionProblem, frontier: Frontier) -> list[int]:
-    """Every count, or every cost at which the best set changes."""
+    """The capacities at which the path has a point.
+
+    With even costs that is every count. Otherwise it is every cost at which the best set changes.
+    """
     rules = problem.rules
     if rules.even:
         return list(range(min(max(1, len(rules.required)), rules.most), rules.most + 1))
@@ -81,7 +84,10 @@ def _scope(problem: SelectionProblem, capacity: int) -> str:
 def _read_answer(
     problem: SelectionProblem, search: PathSearch, capacity: int, path: tuple[PathPoint, ...]
 ) -> Selection:
-    """The best set within `capacity`: for the task's C2 or, without one, by its objective alone."""
+    """The best set so far within `capacity`, with its model and its certificate.
+
+    Sets are compared by objective + C2 · cost or, if the problem has no C2, by the objective alone.
+    """
     scope = _scope(problem, capacity)
     if c2 := problem.settings.c2:
         bound = search.bound_at(c2, capacity)
@@ -115,7 +121,11 @@ def _read_answer(
 
 
 def _capacity(asked: SelectionProblem, path: tuple[PathPoint, ...]) -> int:
-    """The answer's limit in units: as the settings fix it, or as validation rows pick it."""
+    """The most units that the selected set may have.
+
+    If C2, a cap or a budget is set, that is all that the rules allow. Otherwise it is the limit of
+    the point on `path` that the validation rows pick.
+    """
     rules = asked.rules
     if asked.settings.fixes_size:
         return rules.capacity

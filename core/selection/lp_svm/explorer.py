@@ -34,11 +34,16 @@ class PathExplorer(ABC):
         """A function that explores nodes for this goal, against the best sets so far."""
 
     def price(self, goal: Goal) -> float:
-        """C2 for one unit of cost, where a node's bounds include it."""
+        """C2 for one unit of cost, if this goal's bounds include C2, and otherwise 0."""
         return 0.0 if goal.is_by_count else goal.c2 * float(self.rules.grain)
 
     def surcharge(self, goal: Goal) -> float:
-        """The most that a priced objective is overstated by the units that count attributes."""
+        """The most by which `price` times a set's units can exceed C2 times its real cost.
+
+        With uneven costs, each attribute has one extra unit that only breaks ties (see `Rules`),
+        and the kernels charge for that unit too. Thresholds are raised by this amount, and reported
+        bounds lowered, to make up for it. With even costs it is 0.
+        """
         return 0.0 if self.rules.even else self.price(goal) * self.rules.most
 
     def levels(self, goal: Goal, frontier: Frontier) -> cuts.Thresholds:

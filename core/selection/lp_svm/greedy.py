@@ -45,8 +45,11 @@ def shortlist(solver: Solver, rules: Rules, attributes: Subset, length: int) -> 
 
 
 def _screen(solver: PairSolver, rules: Rules, control: Control) -> Subset:
-    """Few enough attributes to fit with pairs: the last that curves alone would drop, and those
-    of the pairs that the curves most lack."""
+    """Choose a set that is small enough to fit with pairs, for elimination to start from.
+
+    It has the attributes that elimination keeps longest in a model of curves alone. It is filled up
+    with the attributes of the pairs that would add most to that model.
+    """
     room = min(rules.most + SPARE, MOST_PAIRED)
     if len(rules.allowed) <= room:
         return rules.allowed
@@ -111,7 +114,12 @@ def grow(
 
 
 def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Control) -> Walk:
-    """Yield larger sets than a wide table's first screen gave: each quick count, then a few."""
+    """Yield sets that grow from `start` to about `most` attributes, with their objectives.
+
+    This is for a wide table, whose first sets stop at what screening kept. Sets of up to about
+    `screening.MOST_ATTRIBUTES` are quick to fit, and are filled in by elimination. Beyond that,
+    only the steps of `screening.widening` are fitted.
+    """
     filled, beyond = False, min(most, screening.MOST_ATTRIBUTES)
     for attributes in screening.widening(solver, rules, start):
         if not filled and (len(attributes) >= beyond or attributes == rules.allowed):

@@ -78,10 +78,10 @@ class LocalSearch:
             self.frontier = self.frontier.adding(objectives)
 
     def by_urgency(self, focus: Goal | None, whole: bool) -> list[Subset]:
-        """The sets in the order in which to fit them exactly.
+        """The sets that are worth fitting exactly, the most urgent first.
 
-        That is a small one, the best for `focus`, and for the `whole` path an outline and then the
-        rest.
+        A small set comes first, and then the best set for the goal `focus`. If the `whole` path is
+        wanted, a few sets of spread-out counts follow, and then all the rest.
         """
         frontier, sets = self.frontier, sorted(self.frontier.found, key=len)
         sizes = [len(self.rules.required) + count for count in OUTLINE]

@@ -87,8 +87,11 @@ class PairExplorer(CurveExplorer):
     def _alternate(
         self, marks: Marks, node: Floats, max_added: int, target: float
     ) -> ApproximateFit:
-        """Improve a fit and its shares in turn, until its cut looks like reaching `target` or
-        cannot. Note the attributes' norms and saliencies in the node."""
+        """Solve the node's relaxation approximately, by improving the fit and its shares in turn.
+
+        Stop once the fit's cut seems to reach `target`, or clearly cannot. Store the attributes'
+        norms and saliencies in `node`, and return the fit.
+        """
         n, free = len(marks), marks == FREE
         norms, saliencies = node[HEAD + n : HEAD + 2 * n], node[HEAD + 2 * n :]
         together = np.where(np.outer(free, free), min(1.0, 1.5 * (max_added - 1) / max_added), 1.0)

@@ -36,7 +36,10 @@ def strengths(solver: Solver, rules: Rules) -> Floats:
 
 
 def widening(solver: Solver, rules: Rules, attributes: Subset) -> Iterator[Subset]:
-    """Ever larger sets, in ever larger forward steps. They ignore the cap and the budget."""
+    """Yield ever larger supersets of `attributes`, by adding those of most gain for their cost.
+
+    The batches grow with the set. The cap and the budget are ignored.
+    """
     while rest := sorted(set(rules.candidates) - set(attributes)):
         rates = solver.second_order_gains(attributes)[rest] / rules.units[rest]
         best = np.argsort(-rates, kind="stable")[: 1 + len(attributes) // GROWTH]

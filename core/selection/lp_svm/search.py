@@ -64,8 +64,11 @@ class PathSearch(Search[Frontier]):
     def _adopt(
         self, control: Control, pool: Pool, on_progress: Callable[[], None], most: int | None = None
     ) -> None:
-        """Take the local search's sets. An expensive one is fitted first, or reading it would
-        overrun the time limit. Of those, at most `most` are taken now."""
+        """Add the local search's sets to the incumbents.
+
+        A set whose fit is expensive is fitted now, since fitting it when the result is read would
+        overrun the time limit. At most `most` such sets are added in this call.
+        """
         solver, objectives = self.solver, self._local_search.frontier.found
         quick = {s: value for s, value in objectives.items() if not solver.is_expensive(s)}
         if self._local_search.solver is not solver:  # its objectives are only approximate
@@ -94,7 +97,7 @@ class PathSearch(Search[Frontier]):
         self._adopt(control, pool, on_progress)
 
     def reach_focus(self, control: Control, pool: Pool) -> None:
-        """On a wide table, find sets as large as the focus may want."""
+        """On a wide table, look for larger sets if the best set for `focus` may be among them."""
         if self.focus and self._local_search.falls_short_of(self.focus):
             start = time.perf_counter()
             self._local_search.widen(self.focus, control.within(control.seconds_left / 2))
@@ -118,9 +121,10 @@ class PathSearch(Search[Frontier]):
     def goal_for(self, c2: float | None, capacity: int) -> Goal:
         """The goal that proves the best set within `capacity`, at this C2 if there is one.
 
-        With even costs, each count gets a separate value to beat. That prunes far more than a
-        priced relaxation, which pays for small shares of many attributes. A priced tree from a
-        checkpoint goes on as it is.
+        A C2 can be proven in two ways. With even costs, each count gets a separate value to beat.
+        Otherwise the bounds include C2 times the cost. That prunes far less, since a relaxation
+        then pays for only small shares of many attributes. If a checkpoint has begun a tree of the
+        second kind, that tree is continued.
         """
         if not c2:
             return Goal(capacity, capacity)

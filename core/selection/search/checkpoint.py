@@ -47,7 +47,7 @@ def _settings(settings: Settings) -> dict[str, Any]:
 
 
 def data_digest(problem: SelectionProblem) -> str:
-    """A hash of a task's training and validation rows, by which stored work recognises them."""
+    """A hash of a problem's training and validation rows, by which stored work recognises them."""
     if problem in _digests:
         return _digests[problem]
     digest = hashlib.sha256(json.dumps(problem.dataset.names).encode())

@@ -25,7 +25,12 @@ REPORT_SECONDS = 0.25
 
 
 class Goal(NamedTuple):
-    """What one tree settles: the sets from `low` to `high`, in counts or units, or one C2."""
+    """What one search tree is to prove.
+
+    Without `c2`, that is the best set at each size from `low` to `high`. Sizes are counts for the
+    bilevel search, and units for LP-SVM's. With `c2`, it is the one set of up to `high` units that
+    minimises objective + C2 · cost.
+    """
 
     low: int
     high: int
@@ -33,7 +38,10 @@ class Goal(NamedTuple):
 
     @property
     def is_by_count(self) -> bool:
-        """Whether its C2 is settled count by count. With a `low` of 0, bounds include the price."""
+        """Whether the goal has a C2 that is proven with a separate threshold for each count.
+
+        A `low` of 0 marks the other kind of goal with a C2, whose bounds include C2 times the cost.
+        """
         return self.c2 > 0 and self.low > 0
 
 
@@ -132,7 +140,7 @@ class Search(ABC, Generic[Best]):
         """Tell `control` how far the search is."""
 
     def schedule(self, goals: list[Goal], turn: int) -> list[Goal]:
-        """The order in which the open goals are offered the next unit."""
+        """The open `goals` in the order in which they are offered work unit number `turn`."""
         return goals
 
     @property

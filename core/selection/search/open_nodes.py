@@ -50,7 +50,11 @@ class Queue:
         return Nodes(np.concatenate(marks), np.concatenate(values))
 
     def lend(self, slots: int) -> Nodes:
-        """Take every `slots`-th of the most urgent nodes, with the most urgent last."""
+        """Take a batch of waiting nodes for one work unit, with the most urgent last.
+
+        `slots` is the number of work units that run at once. The batch has every `slots`-th node in
+        order of urgency, so that the other units get urgent nodes too.
+        """
         size, each = self.waiting, self._values[0].nbytes + self._marks[0].nbytes
         if size * each < BEST_FIRST_BYTES:
             order = size - 1 - np.argsort(self._values[:size, 0][::-1], kind="stable")

@@ -21,8 +21,11 @@ _NOTE_TEXT = (
 
 
 def is_project(content: bytes, name: str) -> bool:
-    """Whether a file is a project, even one that is cut short or renamed: its note comes first, and
-    is not compressed."""
+    """Whether a file is a project, by its suffix or by its first bytes.
+
+    A project's zip starts with the file `PROJECT_NOTE`, so it is recognised even if it was renamed
+    or cut short.
+    """
     is_marked = content.startswith(b"PK") and PROJECT_NOTE.encode() in content[:100]
     return is_marked or name.lower().endswith(SUFFIX)
 

@@ -38,8 +38,11 @@ class CampaignInputs:
     value_model: str | None = None  # the key of the model that predicts the value column
 
     def take_value_from(self, column: str | None, model: str | None = None) -> None:
-        """Take customers' values from a column, which `model` may predict, or with None use one
-        value for all. Switching between the two brings back the amount last used that way."""
+        """Take each customer's value from `column` or, with None, use one value for all.
+
+        `model` identifies the listed model that predicts the column, if one does. `Economics.value`
+        is a factor with a column and an amount without, so each way keeps its own last number.
+        """
         before = self.economics
         if (column is None) != (before.value_column is None):
             self.economics, self.other_value = replace(before, value=self.other_value), before.value

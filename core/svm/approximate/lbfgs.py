@@ -72,7 +72,10 @@ def _scores(design: DesignMatrix, weights: Singles, out: Singles) -> None:
 def _slope(
     loss: SmoothLoss, scores: Singles, along: Singles, length: float
 ) -> tuple[float, float, float]:
-    """The loss's first and second derivative at `length`, and the second's cross term with b."""
+    """The loss's derivatives after the scores have moved by `length` times `along`.
+
+    Return the first and the second derivative in that direction, and the mixed one with b.
+    """
     zero, step = np.float32(0), np.float32(length)
     offset, rate, top = np.float32(loss.offset), np.float32(loss.rate), np.float32(loss.top)
     slope = second = cross = zero
@@ -217,10 +220,11 @@ def _values(loss: SmoothLoss, state: LbfgsState) -> tuple[float, float, float]:
 def descend(
     design: DesignMatrix, loss: SmoothLoss, state: LbfgsState, steps: int, gap: float, above: float
 ) -> tuple[float, float, float]:
-    """Take up to `steps` steps, until a relative gap or until the dual passes `above`.
+    """Take up to `steps` L-BFGS steps, which improve `state` in place.
 
-    Return the objective, the cut's constant D and the dual value. All three are estimates: a proof
-    may use only α, once it is made feasible.
+    Stop early once the relative duality gap is at most `gap`, or the dual value reaches `above`.
+    Return the objective, the constant D of the dual cut (see `Solver.cut`) and the dual value. All
+    three are estimates: a proof may use only α, once it is made feasible.
     """
     if state.taken[0] == 0:
         _scores(design, state.theta, state.scores)

@@ -97,8 +97,9 @@ def _new_state(size: int, loss: SmoothLoss) -> lbfgs.LbfgsState:
 class ApproximateFit:
     """A fit that is improved a few steps at a time, under shares that may change in between.
 
-    Shares, `squared_norms` and `gains` are attributes by attributes: curves on the diagonal, and
-    pairs off it. A curve or a pair pays ‖w‖² / 2·share.
+    A *share*, from 0 to 1, says how far a curve or a pair is in the model: it pays ‖w‖² / 2·share.
+    The shares, `squared_norms` and `gains` are square matrices with a row and a column for each
+    attribute. Curves are on the diagonal, and pairs off it.
     """
 
     _rows: Ints | None = None  # those that are left, after `shrink`
@@ -151,9 +152,9 @@ class ApproximateFit:
     def improve(
         self, steps: int, gap: float, above: float = math.inf, shares: Floats | None = None
     ) -> None:
-        """Take up to `steps` steps, until a relative gap or until the dual value passes `above`.
+        """Take up to `steps` steps, until the relative gap is `gap` or the dual reaches `above`.
 
-        Without `shares`, all are 1.
+        Without `shares`, every share is 1.
         """
         state, ridge = self._state, 1.0 if shares is None else 1 / shares.take(self._owner_index)
         state.ridge[self._moving], state.scale[self._moving] = ridge, 1 / (ridge + self._curvatures)
@@ -204,7 +205,10 @@ class ApproximateFit:
 
     @property
     def gains(self) -> Floats:
-        """An estimate of g and G in the cut that `multipliers` gives."""
+        """An estimate of each curve's and each pair's gain in the dual cut from `multipliers`.
+
+        Those are the gⱼ and Gⱼₖ of `PairSolver.pair_gains`.
+        """
         return self._by_attribute(0.5 * self._state.xt_alpha[self._moving] ** 2)
 
     @property

@@ -15,9 +15,11 @@ BLOCK = 1024  # rows at a time, so that the columns stay in cache from one tile 
 
 
 def cover(columns: Ints, wanted: Flags) -> tuple[Ints, Ints, Ints, Flags]:
-    """Find tiles that cover the products of `columns` that the square `wanted` flags.
+    """Find the tiles that cover the wanted products of two coarse columns.
 
-    Also return, for each product in the tiles, its two columns and whether it is wanted.
+    `wanted[a, b]` flags the product of `columns[a]` and `columns[b]`. Return the tiles, each a row
+    of its six columns. Then return three arrays with an entry for each product in the tiles: its
+    first column, its second column, and whether it is wanted.
     """
     side = -(-len(columns) // RIGHT) * RIGHT
     padded, columns = np.zeros((side, side), bool), np.resize(columns, side)

@@ -25,7 +25,7 @@ class Searches:
     price: float = 0.0  # that the study shown is read at
 
     def show(self, settings: Settings) -> bool:
-        """Turn to these settings' study, and tell whether there is one."""
+        """Put the study for these settings on view, if there is one. Return whether there is."""
         study = self.studies.find(key_of(settings))
         if study and (study is not self.shown or settings.price != self.price):
             self.shown, self.picked, self.price = study, None, settings.price

@@ -119,7 +119,10 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
 
 
 def picked_note(searches: Searches, study: Study, result: Result, test: bool) -> None:
-    """Say that the model on view is not the winner, or else why test scores are hidden."""
+    """Draw a note if the user has picked a count, with a button that goes back to the winner.
+
+    If they have not, and `test` is false, the note says why test scores are hidden.
+    """
     if searches.picked is None:
         if not test:
             show.note(
@@ -158,7 +161,10 @@ def overview(searches: Searches, study: Study, result: Result, test: bool) -> No
 
 
 def recommended(visit: Visit, table: Table) -> Settings:
-    """The bilevel selector's default settings within the user's rules, unless those conflict."""
+    """The bilevel selector's default settings under the user's rules.
+
+    If the rules conflict, they are ignored.
+    """
     question = as_published(visit.settings, LEADER_TUNING)
     if find_conflict(table, question):
         question = Settings()

@@ -57,7 +57,7 @@ KeptClassifier = KeptModel[SavedClassifier]
 KeptRegressor = KeptModel[Regressor]
 
 
-def _quickly(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
+def _ensure_job(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
     """The slot's job for this key. If it has to be started, wait briefly for it to end."""
     if (job := visit.jobs.get(slot, key)) is None:
         progress.wait(job := visit.jobs.start(slot, key, work), QUICK_SECONDS)
@@ -82,7 +82,7 @@ def _take_refit(visit: Visit, job: Job[Result]) -> None:
 def _final(visit: Visit, named: NamedModel, slot: str) -> SavedModel | Job[Any]:
     """A model's final fit, or the job that is making it."""
     if named.final is None:
-        job = _quickly(visit, slot, (named.result, named.refit_all), named.snapshot().fit_final)
+        job = _ensure_job(visit, slot, (named.result, named.refit_all), named.snapshot().fit_final)
         if job.value is None:
             return job
         named.final = job.value
@@ -90,7 +90,11 @@ def _final(visit: Visit, named: NamedModel, slot: str) -> SavedModel | Job[Any]:
 
 
 def kept_model(visit: Visit) -> KeptModel[Any] | Job[Any] | None:
-    """The model in use, or the job that is making it or the model of its customers' value."""
+    """The kept model, ready for use, or None if no model is kept.
+
+    While it is not ready, return the job to wait for. That is a refit, the model's final fit, or
+    the final fit of the model that predicts customers' values.
+    """
     if job := visit.jobs.get("refit"):
         if not job.done:
             return job
@@ -149,7 +153,7 @@ def scoring(visit: Visit, kept: KeptClassifier) -> Job[RiskScores | Question] | 
     if kept.upload is None and kept.result is None:
         return None
     asked = kept.model, kept.upload, visit.campaign.value_source(visit.models)
-    return _quickly(
+    return _ensure_job(
         visit, "score", asked, partial(kept.customers.score, kept.named.snapshot(), *asked)
     )
 
@@ -165,7 +169,7 @@ def predicting(visit: Visit, kept: KeptRegressor) -> Job[NumberPredictions | Que
         _ = predicted.ranks, predicted.notices, predicted.realised  # here, and not on the page
         return predicted
 
-    return _quickly(visit, "score", (kept.model, upload), lambda _: read_or_ask(upload, read))
+    return _ensure_job(visit, "score", (kept.model, upload), lambda _: read_or_ask(upload, read))
 
 
 def checking(visit: Visit, scored: RiskScores) -> Job[Check | InputError] | None:
@@ -181,4 +185,4 @@ def checking(visit: Visit, scored: RiskScores) -> Job[Check | InputError] | None
         except InputError as error:
             return error.with_traceback(None)
 
-    return None if scored.is_model_table else _quickly(visit, "check", scored, work)
+    return None if scored.is_model_table else _ensure_job(visit, "check", scored, work)

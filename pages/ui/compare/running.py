@@ -11,8 +11,10 @@ SLOT = "compare"
 
 
 def start(visit: Visit, table: Table, asked: Settings, wanted: Sequence[str]) -> None:
-    """Start comparing these methods, unless a comparison is running. Lines that already answer
-    these settings are kept."""
+    """Start comparing the methods `wanted` in the background, unless a comparison is running.
+
+    Methods that have already finished under the settings `asked` are not run again.
+    """
     record, job = visit.compared, visit.jobs.get(SLOT)
     if job and not job.done:  # a second click, before the button was disabled
         return

@@ -82,7 +82,7 @@ def button(visit: Visit, records: bool = False) -> None:
 
 
 def deliver(visit: Visit, take: Take) -> None:
-    """Show the query's progress, and hand its result over as a file."""
+    """Show a running query's progress. At its end, call `take` with a file name and content."""
     if (job := visit.jobs.get(SLOT)) is None:
         return
     if not progress.wait(job, 1.0):

@@ -33,7 +33,10 @@ ON_A_MODEL = {"suspect": "Leave the leak out", "ageing": "Count dates as ages"} 
 
 
 def _fix(notice: Notice) -> tuple[str, Option] | None:
-    """A button's label and its remedy, if that leaves nothing to choose."""
+    """The label and the remedy of a button for this notice.
+
+    None if no button is defined for it, or if its first remedy needs a value from the user.
+    """
     remedy = next(iter(notice.remedies), Option(""))
     is_several = isinstance(remedy.value, tuple) and len(remedy.value) > 1
     labels = _BUTTONS | _FOR_SEVERAL if is_several else _BUTTONS

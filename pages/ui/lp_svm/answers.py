@@ -1,4 +1,7 @@
-"""LP-SVM's studies behind the sliders: a good answer at once, and the proof in the background."""
+"""LP-SVM's studies behind the sliders: a good answer at once, and the proof in the background.
+
+An *answer* is the best set so far for the sliders' present position, with its path: a `View`.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -42,7 +45,11 @@ class Answers:
     )  # of earlier values of C1, the latest last
 
     def show(self, view: View) -> None:
-        """Put an answer on view. If only C1 has changed, the last one's curve stays as a ghost."""
+        """Put an answer on view.
+
+        If only C1 has changed, the previous path's scores join `earlier_paths`, to be drawn
+        faintly.
+        """
         before, self.shown = self.shown, view
         if before is None or before.study is view.study:
             return

@@ -17,7 +17,10 @@ DIMMED = "opacity:0.25 !important"
 
 
 class Still(go.Figure):
-    """A figure that is sent again with every move, and so is copied only once."""
+    """A figure that never changes, so that it is converted to a dict only once.
+
+    Streamlit would otherwise copy it for every move of a slider.
+    """
 
     def __init__(self, figure: go.Figure) -> None:
         super().__init__(_validate=False)

@@ -33,8 +33,10 @@ AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
 
 
 def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
-    """The action for a click on a point of the path. It holds no path, since it may outlive this
-    one."""
+    """Make the action for a click on the path: it changes the settings to give the clicked point.
+
+    The action keeps only each point's limit and C2, since it may outlive the path.
+    """
     path, drawn_for = view.path, view.asked
     even, cap = path.problem.rules.even, view.study.settings.max_attributes
     points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path.reach(view.result.model)]]
@@ -58,7 +60,7 @@ def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
 
 
 def _height(view: View, names: Names) -> int:
-    """The charts' height, less the room that further rows of attributes and notes take above."""
+    """The charts' height in pixels. It shrinks as the headline, attributes and notes above grow."""
     result = view.result
     chips = sum(LETTER * len(names(name)) + 28 for name in result.attributes)
     notes = [n.text for n in result.cautions(test=False) if n.code != "no-signal"]

@@ -1,4 +1,4 @@
-"""Help with the settings: the heat map, and prices from an old address."""
+"""Help with the settings: the heat map, and the C1 and C2 from an old address."""
 
 import pandas as pd
 import streamlit as st

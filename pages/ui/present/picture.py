@@ -70,8 +70,10 @@ def content(
 
 
 def from_link(visit: Visit, subject: Keywords) -> Presented:
-    """Move the sliders as an address has asked, and give the model that it named. That model is
-    shown until the settings change."""
+    """Move the sliders as a newly opened address asks, and return its attributes and base rate.
+
+    Later calls return the same until `subject`, which identifies the settings, changes.
+    """
     names, set_names = visit.choices.move("presented attributes", subject, dict[str, bool]())
     rate, set_rate = visit.choices.move("presented base rate", subject, 0.0)
     if asked := visit.navigation.asked_view:
@@ -84,7 +86,11 @@ def from_link(visit: Visit, subject: Keywords) -> Presented:
 
 
 def show(visit: Visit, subject: Keywords, data: dict[str, Any], opening: int) -> Presented:
-    """Draw the picture, and return the sliders that have moved from where they open."""
+    """Draw the picture from `data`, the result of `content`, and return its sliders' positions.
+
+    `opening` is the count to start at. A slider that is at its default is returned as None. The
+    user's count is remembered until `subject`, which identifies the settings, changes.
+    """
     counts, usual = [scene["count"] for scene in data["scenes"]], round(100 * CALLED)
     count, move = visit.choices.move("presented count", subject, opening)
     count = count if count in counts else opening

@@ -56,7 +56,9 @@ def draw(built: BuiltTable, turn: Callable[[Topic, bool], None]) -> None:
 
 
 def turned_off(topics: Sequence[Topic], turn: Callable[[Topic, bool], None]) -> None:
-    """Draw the checkboxes of the topics that are off, so that one can be turned on again when there
-    is no table without it."""
+    """Draw an unticked checkbox for each of the `topics` that the user has turned off.
+
+    This is for a build that has failed, so that the user can still turn a topic on again.
+    """
     for topic in topics:
         widgets.field(st.checkbox, TITLES[topic], f"decide_{topic}", False, partial(turn, topic))

@@ -63,8 +63,12 @@ class Bindings:
         read: Callable[[Any], Any] = lambda state: state,
         empties_itself: bool = False,
     ) -> str:
-        """The key for a widget that is to show `value`. It is a new one if the server has changed
-        the value or the options, and the same after the user's move."""
+        """Register the widget `name`, which is to show `value`, and return its Streamlit key.
+
+        The key is new if the server has changed the value or the `options`. It stays the same after
+        a change by the user. `read` turns Streamlit's state of the widget into a value. With
+        `empties_itself`, a report of an empty value does not clear the page's messages.
+        """
         widget = self.peek(name)
         if widget is None or (widget.value, widget.options) != (value, options):
             self._retire(name)
@@ -109,7 +113,10 @@ class Bindings:
         self._pressed.append(name)
 
     def hear(self, state: Mapping[Any, Any]) -> None:
-        """Apply what the user has changed. Hearing the same state again does nothing."""
+        """Call `on_change` for each widget whose value the user has changed.
+
+        `state` is Streamlit's session state. A second call with the same state does nothing.
+        """
         shown = [w for w in (*self._retired, *self._live.values()) if w.key in state]
         changes = [(w, value) for w in shown if (value := w.read(state[w.key])) != w.value]
         if any(value or not widget.empties_itself for widget, value in changes):

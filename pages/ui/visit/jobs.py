@@ -50,7 +50,10 @@ class Job(Generic[Value]):
 
 
 class Jobs:
-    """One visitor's jobs: at most one in each named slot. `key` says what a job was asked."""
+    """One visitor's jobs: at most one in each named slot.
+
+    A job's `key` stands for its inputs, such as the settings, so equal keys mean the same work.
+    """
 
     def __init__(self) -> None:
         self._slots: dict[str, Job[Any]] = {}
@@ -62,16 +65,16 @@ class Jobs:
         return job
 
     def ensure(self, slot: str, key: object, work: Callable[[Control], Value]) -> Job[Value]:
-        """The slot's job if it was asked the same, and otherwise a new one."""
+        """The slot's job if it has this key. Otherwise `start` a new one."""
         return self.get(slot, key) or self.start(slot, key, work)
 
     def get(self, slot: str, key: object = None) -> Job[Any] | None:
-        """The slot's job; with a key, only if that is what it was asked."""
+        """The slot's job, or None. Given a `key`, a job with another key counts as none."""
         job = self._slots.get(slot)
         return job if job and (key is None or job.key == key) else None
 
     def running_key(self, slot: str) -> Any:
-        """What the slot's job was asked, if it has neither ended nor been stopped, or else None."""
+        """The key of the slot's job, or None if there is none, or it has ended or been stopped."""
         job = self._slots.get(slot)
         return job.key if job and not (job.done or job.control.stopped) else None
 

@@ -94,26 +94,32 @@ def _apply(visit: Visit, page: str, query: Address, names: Iterable[str], is_new
             taken = {"rule", "folds", "price"} if tuned == "bilevel" else set()
             if is_new:
                 taken.add("max_attributes")
-        _tune(config, tuned, {name: given[name] for name in given if name in taken}, is_new)
+        _apply_to_page(
+            config, tuned, {name: given[name] for name in given if name in taken}, is_new
+        )
     if given:
         config.fit_to_table(config.settings)
     config.offered = offered
 
 
-def _tune(config: SelectorConfig, page: str, given: dict[str, Any], is_new: bool) -> None:
-    """Give one page its part of an address. As in the command, a new link with any tuning has the
-    papers' model for the rest, and one with none has the default model within its cap."""
+def _apply_to_page(config: SelectorConfig, page: str, given: dict[str, Any], is_new: bool) -> None:
+    """Apply the settings `given` in an address to one page.
+
+    For a newly opened link (`is_new`), the settings that it lacks are filled in as the command
+    does. If it has any tuning, the rest is the papers' model. If it has none, the page keeps its
+    default model, which for LP-SVM is then chosen within the link's cap.
+    """
     if page in PAGE_TUNING:
         given.pop("c2", None)
-    if is_new and given.keys() & _tuning(page):
+    if is_new and given.keys() & _tuning_names(page):
         config.publish(page)
     elif is_new and page not in PAGE_TUNING:
         config.default = Default(cap=given.pop("max_attributes", None))
     config.tune(page, **given)
 
 
-def _tuning(page: str) -> set[str]:
-    """The settings that, if given, take the place of the page's default model."""
+def _tuning_names(page: str) -> set[str]:
+    """The names of the settings that, if an address has any, replace the page's default model."""
     return {*PAGE_TUNING.get(page, TUNING)} - {"max_attributes"}
 
 
@@ -127,8 +133,11 @@ def read_link(visit: Visit, page: str, query: Address) -> None:
 
 
 def read_edits(visit: Visit, page: str, query: Address) -> None:
-    """Apply the values that the user has typed into a visit's address. The rest is ignored, since
-    the visit is newer."""
+    """Apply the parameters that the user has edited in the address of an existing visit.
+
+    Those are the ones that differ from the address that the server last wrote. The others are
+    ignored, since the visit may have changed since then.
+    """
     written = visit.navigation.addresses
     if query not in written:
         last = written[-1] if written else query
@@ -142,7 +151,7 @@ def _shown(visit: Visit, page: str) -> tuple[Settings, bool]:
     """The settings for a page's address, and whether they stand for its default model."""
     if page in PAGE_TUNING:
         tuning, settings = visit.config.tunings.get(page, {}), visit.config.settings_of(page)
-        if tuning.keys() & _tuning(page) or tuning.get("max_attributes", 1) is None:
+        if tuning.keys() & _tuning_names(page) or tuning.get("max_attributes", 1) is None:
             return settings, page == "compare"  # whose default is the papers' model
         return as_published(settings, PAGE_TUNING[page]).replace(**tuning), True
     settings, default = visit.navigation.shown_settings or visit.config.asked, visit.config.default
@@ -161,7 +170,7 @@ def write_link(visit: Visit, page: str) -> None:
     for name in FIELDS:
         if (value := getattr(settings, name)) != getattr(defaults, name):
             new[name] = value
-    if not is_default and not new.keys() & _tuning(page):
+    if not is_default and not new.keys() & _tuning_names(page):
         new["shape"] = settings.shape
     if demo:
         costs = [f"{name}={cost}" for name, cost in settings.costs.items()]

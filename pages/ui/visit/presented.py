@@ -11,8 +11,10 @@ PARAMETERS = ("count", "called", "base_rate", "attribute")
 
 @dataclass(frozen=True)
 class Presented:
-    """Present's sliders and model, as an address gives them. What is None stays as the page
-    opens."""
+    """The Present page's sliders and model, as an address gives them.
+
+    A field that is None leaves the page's default in place.
+    """
 
     count: int | None = None
     called: int | None = None  # percent

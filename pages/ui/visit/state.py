@@ -60,7 +60,7 @@ class Visit(UserState):
 
     @property
     def is_empty(self) -> bool:
-        """Whether nothing would be lost with it. An upload that waits for an answer would be."""
+        """Whether the visit has no table, model or records, and no refused upload to be mended."""
         has_records = self.draft and self.draft.given
         return not (self.loaded or self.models or has_records or self.pending.refused)
 
@@ -111,7 +111,11 @@ class Visit(UserState):
         self.config.use_table(loaded.table, self.choices)
 
     def _put_aside(self, upload: Upload, successor: Table, afresh: bool) -> None:
-        """Keep a copy of the work as it stands, if the next table would cost any of it."""
+        """Keep a copy of the visit as earlier work, if loading `successor` would lose some of it.
+
+        What can be lost is slow results, rules about attributes that the table `successor` lacks
+        and, with `afresh`, the user's choices. `upload` is the file that is being replaced.
+        """
         lost, config = self.slow_results, self.config
         is_tuned = config.has_settings or config.displaced or config.tunings
         if afresh and (upload.options != TableOptions() or is_tuned):

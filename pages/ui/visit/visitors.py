@@ -51,7 +51,10 @@ class Held:
 
 @dataclass
 class Register:
-    """All visits that the server holds. The two functions test and close a Streamlit session."""
+    """All visits that the server holds.
+
+    `is_connected` and `close` each take the id of a Streamlit session.
+    """
 
     is_connected: Callable[[str], bool]
     close: Callable[[str], None]
@@ -174,7 +177,10 @@ def _is_connected(session: str) -> bool:
 
 
 def _close(session: str) -> None:
-    """Streamlit would keep the session's widgets and files until another visitor leaves."""
+    """Close a Streamlit session now.
+
+    Streamlit would keep its widgets and files until another visitor leaves.
+    """
     server = runtime.get_instance()
     loop = cast(asyncio.Future[None], server.stopped).get_loop()
     loop.call_soon_threadsafe(server.close_session, session)
