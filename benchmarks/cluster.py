@@ -8,7 +8,7 @@ from benchmarks import tables
 from benchmarks.measure import print_header, print_row, seconds
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.methods import select
-from churnsift.core.study.study import open_pool
+from churnsift.core.study.workers import open_pool
 
 CAP = 7
 

@@ -16,7 +16,7 @@ from churnsift.core.base.control import Control, Progress
 from churnsift.core.base.errors import StoppedError
 from churnsift.core.base.wording import in_words
 from churnsift.core.settings import Settings
-from churnsift.core.study.study import open_pool
+from churnsift.core.study.workers import open_pool
 from churnsift.core.table.table import Table
 
 if TYPE_CHECKING:

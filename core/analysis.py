@@ -30,7 +30,8 @@ from churnsift.core.study.choosing import is_untuned
 from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.inputs import read_inputs, recipe_of
 from churnsift.core.study.result import Result
-from churnsift.core.study.study import Study, open_pool
+from churnsift.core.study.study import Study
+from churnsift.core.study.workers import open_pool
 from churnsift.core.table.load import load_table
 from churnsift.core.table.table import Table
 

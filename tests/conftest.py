@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+import pagetest
 from dashboard import open_browser
 
 pytest_plugins = ["databases", "models"]
@@ -22,3 +23,11 @@ settings.load_profile("seeded")
 def browser():
     with open_browser() as chromium:
         yield chromium
+
+
+@pytest.fixture(autouse=True)
+def _stop_the_pages_jobs():
+    """A job that outlived its test would slow later tests, and run into their patches."""
+    yield
+    while pagetest.OPEN:
+        pagetest.OPEN.pop().visit.jobs.stop_all()

@@ -26,6 +26,7 @@ SLOTS = (
     *("bilevel", "kkt", "kkt problem", "compare", "keep", "value", "score", "refit", "present"),
     *("build", "next_records", "query", "check", "segments", "review", "pinned", "reselect"),
 )
+OPEN = []  # the visitors whose background jobs may still run
 
 
 class Pages:
@@ -36,6 +37,7 @@ class Pages:
 
     def __init__(self, page, source="clean.csv", untuned=False, **settings):
         load_kernels()
+        OPEN.append(self)
         self.app = AppTest.from_string(SCRIPT, default_timeout=120)
         self.app.session_state["page"] = page
         if isinstance(source, dict):

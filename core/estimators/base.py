@@ -23,7 +23,8 @@ from churnsift.core.report.text.summary import path_summary
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.study.result import Result
-from churnsift.core.study.study import Study, open_pool
+from churnsift.core.study.study import Study
+from churnsift.core.study.workers import open_pool
 from churnsift.core.table.labels.target import Target
 from churnsift.core.table.load import type_frame
 from churnsift.core.table.splits.repeats import row_hashes

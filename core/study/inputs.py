@@ -127,6 +127,7 @@ def _check_task(given: dict[str, Any], settings: Settings) -> None:
     """
     kind, suited = settings.target_type, settings.for_task(settings.task)
     for name, value in given.items():
+        value = getattr(settings, name) if name in kind.unused_options else value  # as validated
         if (name == "metric" or not kind.uses(name)) and value != getattr(suited, name):
             raise kind.wording.unused_setting(name, value)
 

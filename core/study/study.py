@@ -2,8 +2,6 @@
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -303,17 +301,3 @@ def find_conflict(table: Table, settings: Settings) -> Notice | None:
     except InputError as error:
         return error.notice
     return None
-
-
-@contextmanager
-def open_pool(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Pool]:
-    """A pool of `jobs` threads or, given its address, a Dask scheduler's cluster."""
-    if jobs is not None and jobs < 1:
-        raise OptionError(f"{jobs} threads cannot work. Give 1 or more, or none for all.", "jobs")
-    if scheduler is None:
-        yield Pool(jobs)
-        return
-    from churnsift.core.study.cluster import connect  # Dask is optional
-
-    with connect(scheduler) as pool:
-        yield pool

@@ -6,6 +6,7 @@ Never regenerate the two files: that release made them from `risky_table()`.
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import churnsift
@@ -58,3 +59,15 @@ def test_weights_with_a_blank_are_read_as_any_other_column_was(churners, is_attr
     table = read(earlier_options(read, TableOptions()))
     assert table.weights is None
     assert (roles(table)["sample_weight"] == "attribute") == is_attribute
+
+
+def test_weights_with_a_blank_that_follow_a_number_stay_out_as_they_were():
+    spend, other = np.random.default_rng(0).gamma(2, 50, (2, 400))
+    frame = pd.DataFrame({"spend": spend, "calls": other, "sample_weight": 1 + spend / 10})
+    frame.loc[:9, "sample_weight"] = np.nan
+
+    def read(options):
+        return churnsift.read_table(frame, **options.keywords)
+
+    table = read(earlier_options(read, TableOptions(task="regression", target="spend")))
+    assert table.weights is None and [column.name for column in table.attributes] == ["calls"]

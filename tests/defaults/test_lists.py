@@ -44,7 +44,7 @@ def test_a_customer_is_listed_once_and_not_if_another_of_their_rows_says_they_le
     assert sorted(listed(model, pd.concat([FRAME, again]))["member_no"]) == sorted(STAYED)
 
 
-@pytest.mark.parametrize("learnt", ["all months", "one month"])
+@pytest.mark.parametrize("trained", ["all months", "one month"])
 def test_of_monthly_rows_only_the_newest_are_listed(trained, tmp_path):
     frame = snapshots(2).drop(columns="last_seen").sample(frac=1, random_state=0)
     table = frame if trained == "all months" else frame[frame["period"] == "2024-01-31"]

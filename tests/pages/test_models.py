@@ -187,7 +187,7 @@ def test_refit_and_like_use_the_models_own_label(columns):
 @pytest.mark.parametrize("name", ["target", "Cancelled orders", "Churn"])
 def test_refit_refuses_a_file_without_that_label(name):
     pages, text = refitted(new := relabelled(**{name: unrelated}))
-    assert "learnt from the column 'Exited', which this file lacks" in text
+    assert "label is the column 'Exited', which this file lacks" in text
     assert (names(pages), pages.visit.table.name) == (["m"], "clean.csv")
     model = pages.visit.models.kept.final
     with pytest.raises(churnsift.InputError, match="which this file lacks"):

@@ -59,6 +59,12 @@ def test_a_search_on_it_equals_brute_force(problem, knows_the_best):
     around = objectives if knows_the_best else dict(list(objectives.items())[-3:])
     smaller = condensed.condense(problem.solver, Frontier(problem.rules, around))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(explorer.DenseExplorer, "_condensed", lambda *_: smaller)
+        # Only for this search: any other in the process would overrun the arrays of `smaller`.
+        patch.setattr(
+            explorer.DenseExplorer,
+            "_condensed",
+            lambda self, *_: smaller if self.solver is problem.solver else None,
+        )
         search.run(Control(), Pool(1))
+    assert search.explorer.solver is problem.solver
     check_path(problem, exact.read_path(problem, search))

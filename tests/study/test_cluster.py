@@ -10,7 +10,7 @@ from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.selection.methods import select
 from churnsift.core.selection.warmup import load_kernels
-from churnsift.core.study.study import open_pool
+from churnsift.core.study.workers import open_pool
 from problems import random_task
 from support import INPUTS, churnsift_json
 

@@ -146,7 +146,7 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
         columns = baseline["columns"]
         baseline["columns"] = [c for c in columns if name_digest(c["bins"]["name"]) not in dropped]
         baseline["left_out"] = [n for n in baseline["left_out"] if name_digest(n) not in dropped]
-    return fields | {"version": VERSION, "kind": "number" if "intervals" in fields else "churn"}
+    return fields | {"version": VERSION}
 
 
 def migrate(document: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -154,7 +154,8 @@ def migrate(document: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     option that is newer than the file takes its default."""
     if document["version"] < VERSION:
         document = _from_version_2(before.migrate(document))
-    schema = FILES.get(str(document.get("kind")), File)  # which reports an unknown kind
+    document = {"kind": "number" if "intervals" in document else "churn"} | document
+    schema = FILES.get(str(document["kind"]), File)  # which reports an unknown kind
     fields = schema.model_validate(document).model_dump(exclude={"format", "version"})
     origin = fields["origin"]
     origin["target"] = {"column": origin["target"], **{name: origin.pop(name) for name in LABEL}}

@@ -1,14 +1,21 @@
 """A section as HTML, for the dashboard and for the report. Each has its own style sheet."""
 
+import re
 from html import escape
 
 import pandas as pd
 
-from churnsift.core.report.sections.section import Groups, Line, Section
+from churnsift.core.report.sections.section import Groups, Section
+
+BREAKS = re.compile(r"[\t\n\r]+")
 
 
 def table_html(frame: pd.DataFrame) -> str:
     """A frame as an HTML table. Every cell is escaped, and none is shortened."""
+    # pandas would write a line break or a tab as its backslash code.
+    frame = frame.replace(BREAKS, " ", regex=True).rename(
+        columns=lambda name: BREAKS.sub(" ", name)
+    )
     with pd.option_context("display.max_colwidth", None):
         return str(frame.to_html(index=False, border=0, classes="cs-table", na_rep=""))
 
@@ -31,8 +38,11 @@ def group_items(groups: Groups, highest: float) -> str:
 
 def section_html(section: Section) -> str:
     """All of a section but its heading and its figure, which each medium draws in its own way."""
-    lines = (Line("", section.finding), *section.lines)
-    parts = [f"<p><b>{escape(lead)}</b>{escape(text)}</p>" for text, lead in lines if text or lead]
+    parts = []
+    if section.finding:
+        look = f' class="cs-note cs-{section.tone}"' if section.tone else ""
+        parts.append(f"<p{look}><b>{escape(section.finding)}</b></p>")
+    parts += [f"<p><b>{escape(lead)}</b>{escape(text)}</p>" for text, lead in section.lines if text]
     footnote = section.footnote
     if groups := section.groups:
         parts.append(f'<ul class="cs-groups">{group_items(groups, groups.highest)}</ul>')

@@ -67,6 +67,9 @@ def who_leaves(
 
 def losses(lost: Losses, columns: Sequence[SegmentedColumn], footnote: str = "") -> Section:
     """The leavers and their value, by the segments of each column. A slide shows the first."""
+    section = Section(lost.heading, lost.sentence, [Line(lost.remark)], footnote)
+    if not columns:
+        return section
     tables = {lost.names(column.bins.name): lost.table(column) for column in columns}
     name, table = next(iter(tables.items()))
     key = "revenue" if lost.economics else "leavers"
@@ -80,11 +83,8 @@ def losses(lost: Losses, columns: Sequence[SegmentedColumn], footnote: str = "")
         for row in table[:MOST_LISTED].itertuples()
     ]
     values, colours = {what: table[key].round().tolist()}, [style.STAY] * len(table)
-    return Section(
-        lost.heading,
-        lost.sentence,
-        [Line(lost.remark)],
-        footnote,
+    return replace(
+        section,
         tables=[lost.for_reading(table, column) for column, table in tables.items()],
         bars=Bars(table["segment"].tolist(), values, colours, WHOLE_NUMBER, f"{what}, by {name}"),
         beside_bars=[Line("", lost.titles["leavers"]), *segments],
@@ -92,7 +92,7 @@ def losses(lost: Losses, columns: Sequence[SegmentedColumn], footnote: str = "")
 
 
 def _profit_bars(plan: CampaignPlan, count: int, title: str) -> Bars:
-    """The profit at up to eight numbers of contacts, with that of a list of `count` marked."""
+    """The profit at about eight numbers of contacts, with that of a list of `count` marked."""
     contacts, end = plan.contacts(count), plan.possible_contacts
     end = min(2 * contacts or end, plan.economics.capacity or end, end)
     steps = np.linspace(0, end, 9)[1:].round().astype(int)
@@ -139,6 +139,7 @@ def segment_review(segments: Sequence[Segment], names: Names) -> Section:
     return Section(
         "",
         review.review_sentence(segments, names),
+        tone="warning" if any(segment.gaps for segment in segments) else "good",
         tables=[review.review_table(segments, names)],
         bars=Bars(labels, series, [style.STAY, style.CHURN], PERCENT),
     )

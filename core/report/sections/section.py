@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -49,6 +49,7 @@ class Section:
     finding: str = ""  # the answer in a sentence, which is a slide's title
     lines: Sequence[Line] = ()
     footnote: str = ""
+    tone: Literal["", "good", "warning"] = ""  # of the finding, if it is a verdict
     groups: Groups | None = None
     tables: Sequence[pd.DataFrame] = ()
     figure: go.Figure | None = None

@@ -105,7 +105,7 @@ class UserState:
         return self.config.settings
 
     def copied(self) -> dict[str, Any]:
-        """The fields as keywords for another `UserState`, which shares only what never changes."""
+        """The fields as keywords for another `UserState`, which shares only data and caches."""
         values = {f.name: copy.copy(getattr(self, f.name)) for f in fields(UserState)}
         return values | {"loaded": self.loaded, "draft": self.draft}
 

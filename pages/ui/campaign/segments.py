@@ -56,9 +56,9 @@ def losses(visit: Visit, plan: CampaignPlan) -> None:
         segmented = progress.outcome(
             "segments", (rows, column), lambda _: SegmentedColumn.chosen(rows, column), 1.0
         )
-    if segmented:
-        formula = "Revenue at risk is each customer's risk times their value, added up."
-        show.section(sections.losses(at_risk, [segmented], formula if at_risk.is_forecast else ""))
+    formula = "Revenue at risk is each customer's risk times their value, added up."
+    columns = [segmented] if segmented else []
+    show.section(sections.losses(at_risk, columns, formula if at_risk.is_forecast else ""))
 
 
 def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:

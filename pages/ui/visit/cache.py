@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 @dataclass
 class Cache:
     """One value in each named slot, with the key that it was made for. A new table gets a new
-    cache, and projects store none of it."""
+    cache. Projects store only the searches in it."""
 
     _slots: dict[str, tuple[object, Any]] = field(default_factory=dict)
 

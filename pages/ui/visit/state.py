@@ -1,4 +1,4 @@
-"""Everything that one browser tab has loaded, set and found. Tabs share nothing that changes."""
+"""Everything that one browser tab has loaded, set and found. Tabs share none of it but caches."""
 
 import secrets
 import threading
