@@ -63,16 +63,18 @@ def _ours(file: Path, dates: list[str], out: Path) -> tuple[float, float]:
 def main() -> None:
     print_header("As-of dates", "Rows built", "`build`", "Peak", "By hand", "Peak", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
-        file, ours, other = (Path(folder) / f"{name}.csv" for name in ("orders", "own", "other"))
+        file, our_table, other = (
+            Path(folder) / f"{name}.csv" for name in ("orders", "own", "other")
+        )
         _write(file)
         for name, moments in DATES.items():
             dates = [str(moment)[:10] for moment in moments]
             runs = [
-                (apart(_ours, file, dates, ours), apart(_by_hand, file, dates, other))
+                (apart(_ours, file, dates, our_table), apart(_by_hand, file, dates, other))
                 for _ in range(REPEATS)
             ]
             ours, theirs = np.median(runs, axis=0)
-            built = pd.read_csv(ours, usecols=lambda name: name != RECIPE)
+            built = pd.read_csv(our_table, usecols=lambda name: name != RECIPE)
             expected = pd.read_csv(other)
             assert (built.iloc[:, :2].to_numpy() == expected.iloc[:, :2].to_numpy()).all()
             np.testing.assert_allclose(built.iloc[:, 2:], expected.iloc[:, 2:], atol=1e-5)
