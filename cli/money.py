@@ -36,7 +36,7 @@ class CampaignOptions(NamedTuple):
 def require_campaign(kind: TargetType, **given: object) -> None:
     """Refuse any of these options that is given, if this kind of label has no campaign."""
     if names := [name for name, value in given.items() if value]:
-        kind.require("campaign", *names, "value_model")
+        kind.require("campaign", *names)
 
 
 def campaign_values(

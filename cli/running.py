@@ -136,7 +136,7 @@ def run_study(
             table,
             settings,
             auto=search.auto,
-            untuned=is_untuned(options),
+            untuned=is_untuned(options, table),
             resample=resample,
             checkpoint=search.checkpoint,
         ).run(control, pool, path)

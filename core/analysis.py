@@ -229,7 +229,7 @@ def fit(
     elif refit_all:
         raise OptionError("A refit changes only the kept model. Give it to keep(), or save.", "out")
     table, settings = read_inputs(source, **options)
-    untuned = is_untuned(options)
+    untuned = is_untuned(options, table)
     study = Study(
         table, settings, auto=auto, untuned=untuned, resample=stability, checkpoint=checkpoint
     )

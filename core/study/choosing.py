@@ -14,14 +14,16 @@ from churnsift.core.settings import LEADER_TUNING, TUNING, Settings
 from churnsift.core.table.table import Table
 
 
-def is_untuned(options: Mapping[str, Any]) -> bool:
+def is_untuned(options: Mapping[str, Any], table: Table) -> bool:
     """Whether the user's options to `fit` set no tuning, so that the default model is to be used.
 
     The tuning options are `like` and those in `TUNING` and, for the bilevel selector, in
-    `LEADER_TUNING`. A cap and rules do not count as tuning. Only the methods "lp-svm" and "bilevel"
-    have a default model, so for any other this is False.
+    `LEADER_TUNING`. A cap and rules do not count as tuning, nor does an option that the table's
+    kind of label ignores. Only the methods "lp-svm" and "bilevel" have a default model, so for any
+    other this is False.
     """
-    method, tuning = options.get("method", "lp-svm"), {"like", *TUNING} - {"max_attributes"}
+    method = options.get("method", "lp-svm")
+    tuning = {"like", *TUNING} - {"max_attributes", *table.target_type.unused_options}
     if method == "bilevel":
         tuning |= set(LEADER_TUNING)
     return method in ("lp-svm", "bilevel") and all(options.get(name) is None for name in tuning)

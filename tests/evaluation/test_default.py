@@ -104,6 +104,10 @@ def test_any_tuning_gives_the_papers_defaults_for_the_rest(option):
     assert not any("Cross-validation" in text for text in found["notices"])
 
 
+def test_an_option_that_churn_ignores_leaves_the_default_model_in_force():
+    assert settings_of(CLEAN, epsilon=0.1) == settings_of(CLEAN)
+
+
 def test_a_model_to_be_like_and_the_papers_own_methods_are_not_chosen_for():
     model = churnsift.fit(CLEAN, shape="linear").keep()
     assert settings_of(CLEAN, like=model)["loss"] == "hinge"

@@ -88,6 +88,19 @@ def test_no_page_speaks_of_churn_and_a_project_brings_it_all_back():
     assert pages.visit.campaign.has_example_prices
 
 
+def test_a_churn_models_value_is_never_its_own_label_whatever_the_table_now_predicts():
+    pages, frame = Pages("data", Visit()), spenders()
+    frame["left"] = (frame["left"] == "Yes").astype(int)
+    pages.give("upload", "both.csv", frame.to_csv(index=False).encode())
+    pages.run(page="lp_svm")
+    pages.press("keep")
+    pages.visit.pending.amend(target="spend", task="regression")
+    pages.run(page="campaign")
+    pages.give("new_file", "later.csv", frame.tail(500).to_csv(index=False).encode())
+    offered = pages.visit.bindings.peek("value_column").options
+    assert "spend" in offered and "left" not in offered
+
+
 def test_an_address_gives_no_tube_to_a_model_of_churn():
     pages = Pages("lp_svm", {"demo": "subscription", "epsilon": "0.5"})
     assert pages.address == {"demo": ["subscription"]}

@@ -2,6 +2,7 @@ import io
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -86,6 +87,18 @@ def test_charts_can_be_edited_and_their_labels_stay_text(report):
         assert [cell.value for cell in sheet["B"][1:]] == pytest.approx(chart.series[0].values)
         labels += chart.plots[0].categories
     assert "=HYPERLINK(1)" in labels and any(label.startswith("=1+2 <b>{0}%s") for label in labels)
+
+
+def test_of_too_many_groups_the_slides_keep_the_one_in_which_most_leave(report):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(6000, 11)), columns=list("abcdefghijk"))
+    frame["complaint"] = np.where(rng.random(6000) < 0.012, "made", "none")
+    risk = 0.5 * frame.iloc[:, :11].sum(axis=1) + 6 * (frame["complaint"] == "made")
+    frame["churn"] = risk + rng.logistic(size=6000) > 2.5
+    _, deck = report(frame, "deck.pptx", "--c2", 0)
+    assert "and 2 more" in texts(deck)[0] and "omplaint" not in texts(deck)[0]  # it is the weakest
+    groups = [name for chart in charts(deck)[:2] for name in chart.plots[0].categories]
+    assert len(groups) == 12 and any("omplaint" in name for name in groups)  # with two of everyone
 
 
 def test_noise_makes_no_promise(report):

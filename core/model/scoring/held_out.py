@@ -40,8 +40,8 @@ def labelled(scored: RiskScores) -> RiskScores:
             )
     elif scored.repeats_training_rows:
         raise TableError(
-            "Many of these leavers are the model's own customers, or copies of them. It has learnt "
-            "their outcomes, so they cannot tell whether it still holds. Give it a later file, "
+            "Many of these leavers are the model's own customers, or copies of them. It was fitted "
+            "on their outcomes, so they cannot tell whether it still holds. Give it a later file, "
             "without those who had left before."
         )
     if not 0 < scored.left[known].sum() < known.sum():

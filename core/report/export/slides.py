@@ -14,7 +14,7 @@ from churnsift.core.report.charts.palette import model_colours
 from churnsift.core.report.export.deck import MARGIN, QUIET, WHOLE, Deck
 from churnsift.core.report.sections import churn as sections
 from churnsift.core.report.sections.section import Bars, Line, Section
-from churnsift.core.report.text import campaign, final_model, review
+from churnsift.core.report.text import campaign, drivers, final_model, review
 from churnsift.core.report.text.findings import Findings
 
 GROUPS_PER_SLIDE, MOST_GROUPS = 5, 10
@@ -38,14 +38,12 @@ def _title_slide(deck: Deck, findings: Findings, topic: str) -> None:
 
 
 def _who_leaves(findings: Findings) -> Iterator[Section]:
-    colours, count = (
-        model_colours(findings.model, findings.result),
-        min(len(findings.drivers), MOST_GROUPS),
-    )
-    slides = math.ceil(count / GROUPS_PER_SLIDE)
+    colours = model_colours(findings.model, findings.result)
+    groups = drivers.describe(findings.model.counts, findings.names, MOST_GROUPS)
+    slides = math.ceil(len(groups) / GROUPS_PER_SLIDE)
     for k in range(slides):
-        which = slice(k * count // slides, (k + 1) * count // slides)
-        section = sections.who_leaves(findings.model, findings.names, colours, which)
+        shown = groups[k * len(groups) // slides : (k + 1) * len(groups) // slides]
+        section = sections.who_leaves(findings.model, findings.names, colours, shown)
         yield replace(section, heading="Who leaves, continued", finding="") if k else section
 
 

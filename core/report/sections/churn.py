@@ -36,14 +36,17 @@ def warnings(texts: Iterable[str]) -> list[Line]:
 
 
 def who_leaves(
-    model: Classifier, names: Names, colours: Mapping[str, str], which: slice = slice(None)
+    model: Classifier,
+    names: Names,
+    colours: Mapping[str, str],
+    shown: list[drivers.DriverText] | None = None,
 ) -> Section:
-    """The section on the riskiest group of each attribute. `which` takes a slice of the groups.
+    """The section on the riskiest group of each attribute, or on the groups `shown`.
 
     The model must have `counts`.
     """
     assert model.counts
-    shown, overall = drivers.describe(model.counts, names)[which], model.counts.everyone.rate
+    shown, overall = shown or drivers.describe(model.counts, names), model.counts.everyone.rate
     rated = [(driver.rate, driver) for driver in shown if driver.rate is not None]
     source = drivers.source(model.counts, model.origin.name, model.table_options.weight)
     section = Section(

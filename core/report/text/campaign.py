@@ -152,7 +152,7 @@ def evidence(plan: CampaignPlan, count: int) -> str:
                 "one that holds what they were worth before."
             )
         return (
-            "No profit is given: the model has learnt many of these outcomes. Score its own table, "
+            "No profit is given: the model was fitted on many of these outcomes. Score its table, "
             "with the rows in their order, or a newer export without those who had left before."
         )
     if plan.basis is None:

@@ -32,9 +32,14 @@ def _describe(driver: Driver, counts: Counts, names: Names) -> DriverText:
     return DriverText(first, title, group.rate, counts.count(group), counts.against, note)
 
 
-def describe(counts: Counts | None, names: Names) -> list[DriverText]:
-    """The words for each driver, strongest first. A model from the first release has no counts."""
-    return [_describe(driver, counts, names) for driver in counts.drivers] if counts else []
+def describe(counts: Counts | None, names: Names, most: int | None = None) -> list[DriverText]:
+    """The words for each driver, strongest first. A model from the first release has no counts.
+
+    If there are more than `most`, those in whose group the fewest leave are left out.
+    """
+    texts = [_describe(driver, counts, names) for driver in counts.drivers] if counts else []
+    riskiest = sorted(texts, key=lambda text: -(text.rate or 0))[:most]
+    return [text for text in texts if text in riskiest]
 
 
 def source(counts: Counts, file: str, weight: str | None) -> str:

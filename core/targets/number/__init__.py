@@ -36,7 +36,7 @@ NUMBER = TargetType(
     ),
     lacks={
         "base rate": f"{_NO_CHURN} it has no base rate.",
-        "campaign": f"{_NO_CHURN} this does not apply. Its predictions can be a campaign's value.",
+        "campaign": f"{_NO_CHURN} it has no leavers and no campaign. Leave that option out.",
         "check": f"{_NO_CHURN} it cannot be checked. Score the file instead: that gives its errors "
         "there.",
         "kkt": "The paper's single-level model counts rows that are right, so it predicts no "

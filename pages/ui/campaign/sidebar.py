@@ -169,7 +169,8 @@ def _economics(visit: Visit, kept: KeptClassifier) -> None:
 
     names = [term.name for term in kept.model.formula.terms if term.kind == "number"]
     if table := kept.result.table if kept.result and kept.upload is None else visit.table:
-        names += [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
+        label = kept.model.origin.target.column  # the table's own label may be another by now
+        names += [c.name for c in table.columns if c.kind == "number" and c.name != label]
     if now.value_column and not chosen:
         names.append(now.value_column)
     options = {"": "One figure for all"}  # not None, which would get a button that clears the box

@@ -34,14 +34,14 @@ _draw = st.components.v2.component(
 
 def _groups(scene: Scene, names: Names, colours: dict[str, str]) -> Groups:
     """A scene's main groups. Everyone's rate is given once for the picture, not beside each."""
-    shown = [replace(d, against="") for d in drivers.describe(scene.counts, names)[:MOST_GROUPS]]
+    shown = [replace(d, against="") for d in drivers.describe(scene.counts, names, MOST_GROUPS)]
     return Groups(shown, colours, scene.counts.everyone.rate)
 
 
 def _more(scene: Scene) -> str:
     """The list item that counts the groups that do not fit, if there are any."""
     rest = len(scene.counts.drivers) - MOST_GROUPS
-    return f"<li>And {rest} more, which matter less.</li>" if rest > 0 else ""
+    return f"<li>And {rest} more, in which fewer leave.</li>" if rest > 0 else ""
 
 
 def content(
