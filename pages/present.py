@@ -11,7 +11,7 @@ from churnsift.pages.ui.visit import link, state
 table, visit = frame.need_table(), state.current()
 if reason := table.target_type.lacks.get("present"):
     show.headline(reason)
-    st.write("Campaign has the kept model's predictions, and a report to show.")
+    st.write("Campaign has a report on the kept model to show instead.")
     widgets.page_button("Go to Campaign", "campaign", type="primary")
     frame.end_page()
 frame.need_solver()

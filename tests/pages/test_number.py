@@ -96,7 +96,7 @@ def test_a_churn_models_value_is_never_its_own_label_whatever_the_table_now_pred
     pages.press("keep")
     pages.visit.pending.amend(target="spend", task="regression")
     pages.run(page="campaign")
-    pages.give("new_file", "later.csv", frame.tail(500).to_csv(index=False).encode())
+    pages.give("new_file", "later.csv", frame.tail(200).to_csv(index=False).encode())
     offered = pages.visit.bindings.peek("value_column").options
     assert "spend" in offered and "left" not in offered
 

@@ -98,7 +98,8 @@ def test_of_too_many_groups_the_slides_keep_the_one_in_which_most_leave(report):
     _, deck = report(frame, "deck.pptx", "--c2", 0)
     assert "and 2 more" in texts(deck)[0] and "omplaint" not in texts(deck)[0]  # it is the weakest
     groups = [name for chart in charts(deck)[:2] for name in chart.plots[0].categories]
-    assert len(groups) == 12 and any("omplaint" in name for name in groups)  # with two of everyone
+    assert len(groups) == 12 and "omplaint" in groups[0]  # each of the two charts also has everyone
+    assert "left where Complaint is" in texts(deck)[1]
 
 
 def test_noise_makes_no_promise(report):

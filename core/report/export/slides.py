@@ -40,6 +40,7 @@ def _title_slide(deck: Deck, findings: Findings, topic: str) -> None:
 def _who_leaves(findings: Findings) -> Iterator[Section]:
     colours = model_colours(findings.model, findings.result)
     groups = drivers.describe(findings.model.counts, findings.names, MOST_GROUPS)
+    groups.sort(key=lambda group: -(group.rate or 0))  # so that the first slide has the finding
     slides = math.ceil(len(groups) / GROUPS_PER_SLIDE)
     for k in range(slides):
         shown = groups[k * len(groups) // slides : (k + 1) * len(groups) // slides]
