@@ -8,7 +8,7 @@ from starlette.middleware import Middleware
 
 runpy.run_path(str(Path(__file__).resolve().with_name("checkout.py")))
 
-from churnsift.pages.ui import downloads, frame, server
+from churnsift.pages.ui import downloads, explorer, frame, server
 from churnsift.pages.ui.visit.cookie import NameBrowsers
 
 PAGES = {
@@ -34,5 +34,8 @@ def main() -> None:
 server.check()
 # Without st.App, a deep link after a server start would bypass this file.
 app = st.App(
-    main, routes=[downloads.ROUTE], middleware=[Middleware(NameBrowsers)], lifespan=server.lifespan
+    main,
+    routes=[downloads.ROUTE, *explorer.ROUTES],
+    middleware=[Middleware(NameBrowsers)],
+    lifespan=server.lifespan,
 )

@@ -41,7 +41,8 @@ def fit(
     elif refit_all:
         raise OptionError("A refit changes only the saved model. Give a file for that.", "out")
     with progress_bar("Reading the table") as control:
-        result = run_study(*read_inputs(file, **options), options, search, control, path, stability)
+        table, settings = read_inputs(file, **options)
+        _, result = run_study(table, settings, options, search, control, path, stability)
     from churnsift.core.report.text.summary import summary
 
     try:

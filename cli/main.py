@@ -16,6 +16,7 @@ from churnsift.cli.check import check
 from churnsift.cli.compare import compare
 from churnsift.cli.dashboard import open_dashboard
 from churnsift.cli.demo import demo
+from churnsift.cli.explore import explore
 from churnsift.cli.fit import fit
 from churnsift.cli.inspect import inspect
 from churnsift.cli.report import report
@@ -56,7 +57,7 @@ class _Commands(TyperGroup):
 
 
 app = typer.Typer(cls=_Commands, add_completion=False, pretty_exceptions_enable=False)
-for command in (build, inspect, fit, compare, score, check, sql, report, demo):
+for command in (build, inspect, fit, compare, score, check, sql, report, explore, demo):
     app.command()(command)
 
 

@@ -93,7 +93,7 @@ def report(
         from churnsift.core.study.final_model import keep_model
         from churnsift.core.study.model_table import recognise_model_table, score_model_table
 
-        result = run_study(table, settings, options, search, control, path=True)
+        _, result = run_study(table, settings, options, search, control, path=True)
     if not kind.offers("campaign"):
         with saving(control, out), progress_bar("Refitting the model") as control:
             kept = keep_model(result, None, control, refit_all).replace(display_names=names)

@@ -21,6 +21,7 @@ from churnsift.core.table.table import Table
 
 if TYPE_CHECKING:
     from churnsift.core.study.result import Result
+    from churnsift.core.study.study import Study
 
 # Seconds between progress lines if standard error is no terminal. They double without news.
 QUIET_SECONDS, LONGEST_QUIET = 1.0, 8.0
@@ -124,9 +125,9 @@ def run_study(
     control: Control,
     path: bool,
     resample: bool = False,
-) -> "Result":
-    """Run a study until it ends or is interrupted, and return its result. `options` come from
-    `study_values`."""
+) -> "tuple[Study, Result]":
+    """Run a study until it ends or is interrupted, and return it with its result. `options` come
+    from `study_values`."""
     is_bilevel = settings.is_bilevel
     with open_pool(search.jobs, search.scheduler) as pool, searching(control, is_bilevel):
         from churnsift.core.study.choosing import is_untuned
@@ -144,4 +145,4 @@ def run_study(
             raise StoppedError("The search was stopped before it found a model. Run it again.")
         control.report("Checking the answer")
         _ = (result := study.result()).notices, result.test  # now, while the bar is shown
-        return result
+        return study, result

@@ -5,19 +5,17 @@ from typing import Any
 
 import streamlit as st
 
-from churnsift.pages.ui import controls, frame, progress, show, widgets
+from churnsift.pages.ui import controls, explorer, frame, progress, show, widgets
 from churnsift.pages.ui.visit import state
 
 table, visit = frame.need_table(), state.current()
 frame.need_solver(bilevel=True)
 
-from churnsift.core.evaluation.grids import PRICES
-from churnsift.core.report.text.bilevel import price_text
 from churnsift.core.study.recent import key_of
 from churnsift.core.study.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.bilevel import views
-from churnsift.pages.ui.bilevel.searches import searches_of
+from churnsift.pages.ui.bilevel.searches import explorer_of, searches_of
 from churnsift.pages.ui.data import fixes
 
 asked, searches = visit.config.bilevel, searches_of(visit, table)
@@ -31,32 +29,41 @@ error_text = conflict or (job.error if job and not is_job_stale else None)
 
 def more_options() -> None:
     """Draw the controls that are folded away in the sidebar."""
+    controls.loss()
     if table.target_type.uses("rule"):
         controls.choice("A row counts as right by", "rule", {"sign": "Sign", "margin": "Margin"})
     controls.number_box("Folds", "folds", (1, 20))
     controls.expert_options()
 
 
+def move(_c1: float, _epsilon: float, price: float | None, count: float | None) -> None:
+    """Put the explorer's price in force, or show the count that was clicked."""
+    if price is not None:
+        visit.config.tune("bilevel", price=price)
+        searches.price = price
+    searches.pick(None if count is None else int(count))
+
+
 with st.sidebar:
     look: dict[str, Any] = {"type": "primary", "width": "stretch"}
-    if running and job:
-        widgets.button("Stop and keep the best", "stop", job.control.stop, **look)
-    elif study and not stale and not study.finished:
+    if study and not (running or stale or study.finished):
         widgets.button("Continue the search", "search", start, **look)
     else:
-        widgets.button("Start the search", "search", start, bool(conflict) or not stale, **look)
+        is_off = running or bool(conflict) or not stale
+        widgets.button("Start the search", "search", start, is_off, **look)
+    actions = st.container(key="model_actions")
     controls.metric_box("Aim")
     controls.c1_slider(table)
     controls.epsilon_slider(table)
-    controls.slider(
-        "Price of an attribute", "price", PRICES, partial(price_text, metric=asked.metric)
-    )
-    controls.cap_slider("bilevel_cap", table)
-    controls.model_kind()
+    with st.container():
+        if asked.costs:  # the price is then part of the search, and the explorer has no slider
+            controls.number_box("Price of an attribute", "price", (0, 1.0))
+    controls.shape()
     controls.rules(table)
     widgets.fold("More options", "options_open", more_options)
 
 if running and job:
+    progress.offer_stop(job)
     progress.poll("bilevel", partial(views.live, searches, job, table, is_job_stale))
     frame.end_page()
 
@@ -87,15 +94,16 @@ with st.container():
 default_price = views.recommended(visit, table).price
 is_tuned = searches.picked is not None or searches.price not in (0, default_price)
 test = not is_tuned or model_views.is_revealed(result)
-with show.stale(stale, "answer"):
-    model_views.answer(result, test)
-    with show.row(key="actions"):
-        with st.container():
-            model_views.score_row(result, test)
+priced, source = explorer_of(visit, study, job)
+source.job = visit.jobs.ensure("counts", priced, priced.fill)
+with actions:
+    with show.row():
         model_views.keep_buttons(result, study, stale)
-        if is_tuned:
-            model_views.reveal_button(result)
-        fixes.model_buttons(visit, result, stale)
+    if is_tuned:
+        model_views.reveal_button(result)
+    fixes.model_buttons(visit, result, stale)
+with show.stale(stale, "answer"):
+    explorer.show(source, priced.position(searches.price, searches.picked), result, move, test)
     with st.container():
         views.default_row(visit, table)
         views.picked_note(searches, study, result, test)

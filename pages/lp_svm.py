@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.pages.ui import controls, default_model, frame, progress, show, widgets
+from churnsift.pages.ui import controls, default_model, explorer, frame, progress, show, widgets
 from churnsift.pages.ui.visit import link, state
 
 table, visit = frame.need_table(), state.current()
@@ -12,87 +12,90 @@ frame.need_solver()
 frame.need_model(table)
 
 from churnsift.core.report.text.scores import score_table
+from churnsift.core.session.tuning import c1_setting
 from churnsift.core.study.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.data import fixes
-from churnsift.pages.ui.lp_svm import answers, path_tab, path_views, tuning
+from churnsift.pages.ui.lp_svm import answers, views
 
-if conflict := find_conflict(table, visit.config.asked):
-    view = answers.last_view(visit, table)
-else:
-    view, job, running = answers.current_view(visit, table)
-prove_again = partial(visit.jobs.clear, "proof")
+config, prove_again = visit.config, partial(visit.jobs.clear, "proof")
+main = st.container()
+actions = st.sidebar.container(key="model_actions")
 
 
 def more_options() -> None:
     """Draw the controls that are folded away in the sidebar."""
+    controls.loss()
     controls.metric_box("Score")
     controls.expert_options()
 
 
+def move(c1: float, epsilon: float, c2: float | None, size: float | None) -> None:
+    """Put the explorer's position in force."""
+    config.move_to(c1_setting(c1, table), epsilon, c2, size)
+
+
 with st.sidebar:
-    controls.c1_slider(table)
-    with st.container():
-        if view:
-            path_views.c2_slider(visit, view)
-    controls.epsilon_slider(table)
-    controls.cap_slider("cap", table)
-    with st.container(key="size_note"):
-        st.caption(path_views.size_note(visit))
-    controls.model_kind()
+    controls.shape()
     controls.rules(table)
     widgets.fold("More options", "options_open", more_options)
-    if omission := link.omission(visit):
-        st.caption(omission)
+    default_model.row(visit)
+    with st.container():
+        if omission := link.omission(visit):
+            st.caption(omission)
 
-if conflict:
+if conflict := find_conflict(table, config.asked):
+    visit.jobs.clear(answers.PLANE)
     show.headline("Your rules cannot all be met.")
     show.note(conflict, "error")
     frame.end_page()
-if view is None:
-    show.headline("Looking for good sets of attributes…")
-    progress.watch(job, partial(answers.has_news, visit, table, view), running)
-    if not running:
-        widgets.button("Start again", "prove", prove_again)
-    frame.end_page()
 
-result = view.result
-reselecting = model_views.reselect(result, not (running or view.stale))
-with show.stale(view.stale, "answer"):
-    model_views.answer(result, test=False, running=running)
-
-with st.container():
-    with show.row(key="actions"):
-        with show.stale(view.stale, "scores"):
-            model_views.score_row(result, test=False)
-        model_views.keep_buttons(result, view.study, view.stale)
-        revealed = model_views.reveal_button(result)
-        fixes.model_buttons(visit, result, view.stale)
+view, job, running = answers.current_view(visit, table)
+is_current = view is not None and not view.stale
+reselecting = view and model_views.reselect(view.result, is_current and not running)
+plane, source = answers.explorer_of(visit, table)
+plane.recommend(config)
+filling = answers.fill_plane(visit, table)
+with main:
+    result = view.result if view and is_current else None
+    explorer.show(source, plane.position(config), result, move, running=running)
     with st.container():
-        default_model.row(visit)
-        tuning.offer(visit)
-    if revealed:
-        show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
-        for caution in result.cautions(test=True):
-            if caution not in result.cautions(test=False):
-                show.note(caution, "warning")
+        views.offer(visit)
 
-TABS = {
-    "Path": lambda: path_tab.charts(visit, view),
-    "Effects": lambda: model_views.attribute_effects(result),
-    "Errors": lambda: model_views.errors(result, revealed),
-    "Can I trust it?": lambda: model_views.can_i_trust_it(result),
-    "Tuning": lambda: tuning.heat_map(visit, table, len(result.attributes)),
-    "Concave method": lambda: path_views.concave_beside_exact(visit, view),
-    "All sets": lambda: path_views.path_table(visit, view),
-}
-with show.stale(view.stale, "charts"):
-    widgets.tabs(TABS, "lp_tab")
+if view:
+    with actions:
+        with show.row():
+            model_views.keep_buttons(view.result, view.study, view.stale)
+        revealed = model_views.reveal_button(view.result)
+        views.download_explorer(visit, view, plane)
+        fixes.model_buttons(visit, view.result, view.stale)
+        if revealed:
+            views.test_figure(view.result)
+    with st.container():
+        if revealed:
+            parts = {"Validation": view.result.model.validation, "Test": view.result.test}
+            show.small_table(score_table(parts))
+    with show.stale(view.stale, "charts"):
+        widgets.tabs(
+            {
+                "All sets": partial(views.all_sets, visit, view),
+                "Effects": partial(model_views.attribute_effects, view.result),
+                "Errors": partial(model_views.errors, view.result, revealed),
+                "Can I trust it?": partial(model_views.can_i_trust_it, view.result),
+            },
+            "lp_tab",
+        )
 
-# Last, or a search with frequent news would start the page again before its charts are drawn.
-with st.sidebar, st.container(key="proving"):  # here it takes no room from the feature path
+# Last, or a search with frequent news would start the page again before the rest is drawn.
+with st.sidebar, st.container(key="proving"):
     progress.watch(job, partial(answers.has_news, visit, table, view), running)
-    if not running and (view.stale or not view.study.finished):
+    if not running and not (view and is_current and view.study.finished):
         widgets.button("Continue the proof", "prove", prove_again, width="stretch")
+    if not filling.done:
+        progress.offer_stop(filling)
+        progress.rerun_when_done(filling)
+    elif filling.control.stopped or filling.error:
+        fill_again = partial(visit.jobs.clear, filling.slot)
+        widgets.button("Continue the map", "fill", fill_again, help=filling.error, width="stretch")
     if reselecting:
         progress.rerun_when_done(reselecting)

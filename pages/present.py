@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import streamlit as st
 
-from churnsift.core.model.classifier import base_rate_percent
 from churnsift.pages.ui import frame, progress, show, widgets
 from churnsift.pages.ui.visit import link, state
 
@@ -17,8 +16,8 @@ if reason := table.target_type.lacks.get("present"):
 frame.need_solver()
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.wording import in_words
-from churnsift.core.report.text import drivers, presentation
+from churnsift.core.report.explorer.picture import opening_count, picture_content
+from churnsift.core.report.text import presentation
 from churnsift.core.study.models_by_count import by_count, models_by_count
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.present import picture
@@ -63,34 +62,14 @@ if not scenes:
     show.headline("No attribute tells who will leave. Try other settings on the LP-SVM page.")
     frame.end_page()
 
-names = visit.names
-counts = [len(scene.attributes) for scene in scenes]
-is_later = table.dated_by and table.split.dates is not None
-unseen = ", later than any that the model has seen" if is_later else " whom the model has not seen"
-footnote = (
-    "An attribute is one thing that we know about a customer. "
-    f"{drivers.source(scenes[0].counts, table.name, table.options.weight)} Calls are measured on "
-    f"{table.describe(table.split.test)}{unseen}."
-)
-if base_rate:
-    footnote += (
-        f" They are adjusted to a customer base in which {base_rate_percent(base_rate)} leave."
-    )
-if asked.costs or asked.budget is not None:
-    footnote += " Other counts ignore costs."
-notes = [(f"{footnote} {link.omission(visit) or ''}".strip(), "")]
+content = picture_content(table, asked, scenes, visit.names, base_rate)
+if omission := link.omission(visit):
+    content["notes"].append((omission, ""))
 if named and not kept:
     why = "is of another table" if named.result else "comes from a model file, without its table"
     text = f"These are the LP-SVM page's models, since the kept one, {named.name}, {why}."
-    notes.append((text, "cs-note"))
-shown = {name for scene in scenes for name in scene.attributes}
-if suspects := [names(c.name) for c in table.attributes if c.suspect and c.name in shown]:
-    text = f"{in_words(suspects)} may be known only after a customer has left."
-    notes.append((text, "cs-note cs-warning"))
-
-opening = max((count for count in counts if count <= model_count), default=counts[0])
-content = picture.content(table, scenes, names, base_rate) | {"notes": notes}
-view = picture.show(visit, subject, content, opening)
+    content["notes"].append((text, "cs-note"))
+view = picture.show(visit, subject, content, opening_count(scenes, model_count))
 if kept:
     visit.navigation.shown_settings = (
         by_count(asked).replace(max_attributes=model_count) if asked.is_bilevel else asked

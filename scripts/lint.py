@@ -22,7 +22,8 @@ def main() -> int:
             copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy2
             copy(ROOT / name, package / name)
         mypy = ["--config-file", ROOT / "pyproject.toml", "--cache-dir", ROOT / ".mypy_cache"]
-        scripts = ["--quiet", "--config", "scripts/deno.json", *(ROOT / "pages").rglob("*.js")]
+        modules = [*(ROOT / "core").rglob("*.js"), *(ROOT / "pages").rglob("*.js")]
+        scripts = ["--quiet", "--config", "scripts/deno.json", *modules]
         checks = [
             ([tools / "ruff", "check", "."], ROOT),
             ([tools / "ruff", "format", "--check", "."], ROOT),

@@ -18,15 +18,12 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).resolve().parents[1]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-REPLACED = (  # a slider that stays hidden below its successor
-    ".stElementContainer:not([data-retained]):has(.stSlider) ~ .stElementContainer .stSlider *"
-)
-BOX = f'input[aria-label="{{}}"]:not([data-retained] *, {REPLACED})'
-UNDRAWN = "[data-stale=true], [data-retained], [data-testid=stSkeleton]"
+BOX = 'input[aria-label="{}"]:not([data-retained] *)'
+PLOT = ":is(.st-key-{0}, figure.cs-{0}) .js-plotly-plot"
+UNDRAWN = "[data-stale=true], [data-retained], [data-testid=stSkeleton], [data-fetching]"
 CONTROLS = """() => {
   const shown = {}, all = (within, what) => [...within.querySelectorAll(what)];
   for (const input of all(document, '.stElementContainer input[aria-label]')) {
-    if (input.type == 'range' && getComputedStyle(input).visibility == 'hidden') continue;
     const many = input.closest('.stMultiSelect');
     shown[input.ariaLabel] =
       many ? all(many, '[data-tag]').map(tag => tag.ariaLabel)
@@ -92,6 +89,7 @@ class Dashboard:
         """`latency` is the round trip, in ms. With `beside`, this is a tab of that browser.
         `script` runs before the page's own."""
         self.latency, self._state, self._runs = latency, "asked", 0
+        self.sent = 0  # messages to the server
         self.cacheable = 0  # messages that the server may later refer to, and not send
         look = {"viewport": {"width": 1280, "height": 720}, "color_scheme": scheme}
         context = beside.page.context if beside else browser.new_context(**look)
@@ -108,7 +106,7 @@ class Dashboard:
         """Follow whole runs of the page, since the page itself does not show one on its way."""
 
         def sent(frame):
-            message = BackMsg.FromString(frame)
+            message, self.sent = BackMsg.FromString(frame), self.sent + 1
             if message.HasField("rerun_script") and not message.rerun_script.fragment_id:
                 self._state = "asked"
 
@@ -165,13 +163,31 @@ class Dashboard:
         self.page.get_by_role("tab", name=name).click()
         self.settle()
 
-    def slider(self, key):
-        return self.page.locator(f".st-key-{key}").get_by_role("slider")
-
-    def nudge(self, key, steps):
-        for _ in range(abs(steps)):
-            self.slider(key).press("ArrowRight" if steps > 0 else "ArrowLeft")
+    def whole_map(self):
+        """Wait until the explorer has every step, and the page has noticed."""
         self.settle()
+        self.sees("drag across it")
+        expect(self.page.get_by_role("button", name="Stop", exact=True)).to_have_count(
+            0, timeout=60_000
+        )
+        self.settle()
+
+    def slider(self, name):
+        return self.page.get_by_role("slider", name=name)
+
+    def nudge(self, name, steps):
+        for _ in range(abs(steps)):
+            self.slider(name).press("ArrowRight" if steps > 0 else "ArrowLeft")
+        self.settle()
+
+    def drag(self, name, share, release=True):
+        """Drag a slider of the explorer or of Present to this share of its length."""
+        mouse, slider = self.page.mouse, self.slider(name)
+        rail, now = slider.bounding_box(), slider.evaluate("s => s.value / (+s.max || 1)")
+        for step, at in ((mouse.down, now), (mouse.up if release else list, share)):
+            x, y = rail["x"] + 8 + (rail["width"] - 16) * at, rail["y"] + rail["height"] / 2
+            mouse.move(x, y, steps=3)
+            step()
 
     def box(self, label):
         return self.page.locator(BOX.format(label))
@@ -242,7 +258,7 @@ class Dashboard:
         expect(editor).to_have_count(0)
 
     def click_point(self, key, trace, point):
-        plot = self.page.locator(f".st-key-{key} .js-plotly-plot")
+        plot = self.page.locator(PLOT.format(key))
         marker = plot.locator(".scatterlayer .trace").nth(trace).locator(".point").nth(point)
         # Plotly takes a click only on a point that it has seen the mouse over.
         for wiggle in range(100):
@@ -258,13 +274,7 @@ class Dashboard:
         self.settle()
 
     def drag_count(self, share, release=True):
-        """Drag Present's slider to this share of its length."""
-        mouse, slider = self.page.mouse, self.box("How many attributes?")
-        rail, now = slider.bounding_box(), slider.evaluate("s => s.value / (+s.max || 1)")
-        for step, at in ((mouse.down, now), (mouse.up if release else list, share)):
-            x, y = rail["x"] + 8 + (rail["width"] - 16) * at, rail["y"] + rail["height"] / 2
-            mouse.move(x, y, steps=3)
-            step()
+        self.drag("How many attributes?", share, release)
 
     def download(self, button):
         with self.page.expect_download() as arrival:
@@ -286,7 +296,7 @@ class Dashboard:
 
     def chart(self, key):
         """The traces that a chart holds."""
-        plot = self.page.locator(f".st-key-{key} .js-plotly-plot")
+        plot = self.page.locator(PLOT.format(key))
         plot.locator(".main-svg").first.wait_for()
         return plot.evaluate("p => p.data.map(t => ({name: t.name, x: t.x, y: t.y}))")
 

@@ -1,5 +1,6 @@
 """Running a page without a browser."""
 
+import json
 import re
 import sys
 import time
@@ -22,7 +23,7 @@ from churnsift.pages.ui import frame
 frame.run_page(st.session_state["page"])
 """
 SLOTS = (
-    *("proof", "default", "trust", "concave", "by_c1", "tuning", "selectors"),
+    *("proof", "default", "trust", "concave", "counts", "selectors"),
     *("bilevel", "kkt", "kkt problem", "compare", "keep", "value", "score", "refit", "present"),
     *("build", "next_records", "query", "check", "segments", "review", "pinned", "reselect"),
 )
@@ -95,6 +96,9 @@ class Pages:
         bodies = [element.proto.body for element in self.app.main.get("html")]
         bodies += [element.proto.body for element in self.app.sidebar.get("html")]
         notes = [text for text, _ in (self.picture or {"notes": []})["notes"]]
+        if model := self.explorer and self.explorer["present"]:
+            notes += [model["headline"], *model["proof"].values(), *model["cautions"]]
+            notes += [model["note"] or "", *map(" ".join, model["figures"])]
         return unescape(" ".join([*bodies, *self.app.caption.values, *notes]))
 
     @property
@@ -103,9 +107,29 @@ class Pages:
         return (widget := self.visit.bindings.peek("picture")) and widget.options
 
     @property
-    def styles(self):
-        bodies = (getattr(getattr(node, "proto", None), "body", "") for node in self.app)
-        return " ".join(body for body in bodies if body.startswith("<style>"))
+    def explorer(self):
+        """What the explorer's script is sent, but for its slices."""
+        sent = (node.proto for node in self.app.get("bidi_component"))
+        own = (json.loads(p.json)["content"] for p in sent if p.component_name == "explorer")
+        return next(own, None)
+
+    @property
+    def models(self):
+        """Those of the slice that the explorer stands at."""
+        slot = "price explorer" if self.app.session_state["page"] == "bilevel" else "explorer"
+        news, at = self.visit.cache.recall(slot)[0].news(0), self.explorer["at"]
+        slices = json.loads(json.dumps(news["slices"], allow_nan=False))
+        return next(
+            s["models"] for s in slices if (s["c1"], s["epsilon"]) == (at["c1"], at["epsilon"])
+        )
+
+    def move(self, **changes):
+        """Let go of the explorer at another position."""
+        return self.click_chart("explorer", self.explorer["at"] | changes)
+
+    def pick(self, model):
+        """Click one of `models` on a chart."""
+        return self.move(c2=model["c2"], size=model["size"] if model["c2"] is None else None)
 
     @property
     def address(self):

@@ -19,14 +19,20 @@ Value = TypeVar("Value")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 low_priority = threading.Event()  # set by a server, whose pages matter more than its searches
+# A search gets half a normal thread's share: with much less, any busy program would starve it.
+# Background work gets a fifth of a search's.
+SEARCH_NICENESS, BACKGROUND_NICENESS = 3, 10
 
 
-def _lower_priority() -> None:
-    if (
-        low_priority.is_set() and sys.platform == "linux"
-    ):  # elsewhere priority is the whole process's
+def _lower_priority(niceness: int) -> None:
+    # Only on Linux has a thread a priority of its own.
+    if low_priority.is_set() and sys.platform == "linux":
         with contextlib.suppress(OSError):
-            os.nice(3)  # half a normal share; much less, and any busy program starves a search
+            os.nice(niceness)
+
+
+def _executor(niceness: int) -> futures.ThreadPoolExecutor:
+    return futures.ThreadPoolExecutor(CORES, "churnsift", _lower_priority, (niceness,))
 
 
 def after_fork(renew: Callable[[], None]) -> Callable[[], None]:
@@ -41,13 +47,13 @@ def after_fork(renew: Callable[[], None]) -> Callable[[], None]:
 
 # One queue for the whole process. Units are short, so every visitor's search gets its turn and
 # together they never use more than the cores.
-_threads = futures.ThreadPoolExecutor(CORES, "churnsift", _lower_priority)
+_threads, _background = _executor(SEARCH_NICENESS), _executor(BACKGROUND_NICENESS)
 
 
 @after_fork
 def _new_threads() -> None:
-    global _threads
-    _threads = futures.ThreadPoolExecutor(CORES, "churnsift", _lower_priority)
+    global _threads, _background
+    _threads, _background = _executor(SEARCH_NICENESS), _executor(BACKGROUND_NICENESS)
 
 
 def _in_scope(control: Control, unit: Callable[..., Value], *arguments: Any) -> Value:
@@ -108,3 +114,33 @@ class Pool:
                 position = running.pop(future)
                 if not was_cancelled(future):
                     yield position, future.result()
+
+
+class InlinePool(Pool):
+    """Runs each unit at once on the calling thread, and so at that thread's priority."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+    def submit(
+        self, control: Control, unit: Callable[..., Value], *arguments: Any
+    ) -> Future[Value]:
+        future: Future[Value] = Future()
+        try:
+            future.set_result(_in_scope(control, unit, *arguments))
+        except (Exception, Cancelled) as error:
+            future.set_exception(error)
+        return future
+
+
+class BackgroundPool(Pool):
+    """For work that nobody waits for. It has threads of its own, which give way to all others.
+
+    A unit may take seconds and run a whole search, on an `InlinePool`. It is not interrupted, and
+    must watch its control itself.
+    """
+
+    def submit(
+        self, control: Control, unit: Callable[..., Value], *arguments: Any
+    ) -> Future[Value]:
+        return _background.submit(unit, *arguments)

@@ -1,4 +1,4 @@
-"""Round values of C1, ε and the bilevel price, for sliders and heat maps."""
+"""Round values of C1, ε and the bilevel price, for sliders and for the default models."""
 
 import math
 from collections.abc import Sequence
@@ -20,29 +20,13 @@ def log_grid(low: float, high: float, marks: Sequence[float]) -> list[float]:
 
 EPSILONS = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 # The bilevel selector's prices of an attribute, on a score that runs from 0 to 1.
-PRICES = (
-    0.0,
-    0.0005,
-    0.001,
-    0.0015,
-    0.002,
-    0.003,
-    0.005,
-    0.007,
-    0.01,
-    0.015,
-    0.02,
-    0.03,
-    0.05,
-    0.1,
-)
+PRICES = (0.0, 5e-4, 0.001, 0.0015, 0.002, 0.003, 0.005, 0.007, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1)
 
 
 def c1_grid(training_size: float) -> list[float]:
-    """The C1 slider's steps: centred on the default, and reaching beyond 1."""
+    """The C1 slider's steps: from below a hundredth of the default to beyond 2."""
     default = TOTAL_C1 / training_size
-    reach = max(100.0, 2.0 / default)
-    values = log_grid(max(default / reach, 1e-8), default * reach, (1, 2, 5))
+    values = log_grid(max(default / 100, 1e-8), max(100 * default, 2.0), (1, 2, 5))
     return sorted([default, *(v for v in values if not 0.8 < v / default < 1.25)])
 
 
@@ -50,10 +34,3 @@ def nearest_c1(training_size: float, multiple: float) -> float:
     """The slider's step that is closest to a multiple of the default C1."""
     wanted = multiple * TOTAL_C1 / training_size
     return min(c1_grid(training_size), key=lambda c1: abs(math.log(c1 / wanted)))
-
-
-def coarse_c1_grid(training_size: float) -> list[float]:
-    """Every other step of `c1_grid`, of which at most two are below the default."""
-    grid = c1_grid(training_size)
-    default = grid.index(TOTAL_C1 / training_size)
-    return grid[max(default - 4, default % 2) :: 2]

@@ -72,6 +72,25 @@ class SelectorConfig:
         return named + bool(settings.costs) + (settings.budget is not None)
 
     @property
+    def picked(self) -> float | None:
+        """The size of LP-SVM's set, if a click or cross-validation has fixed one that no C2 gives.
+
+        It is a cost or, without costs, a count. The settings hold a count as `max_attributes`.
+        """
+        settings = self.settings
+        if settings.c2 is not None or settings.costs:
+            return self.picked_cost
+        count, cap = settings.max_attributes, self.default.cap
+        return count if count and (cap is None or count < cap) else None
+
+    @property
+    def cap(self) -> int | None:
+        """The user's rule on the most attributes of LP-SVM. Unlike a `picked` count, it outlasts a
+        move of C2."""
+        is_picked = self.picked is not None and not self.settings.costs
+        return self.default.cap if is_picked else self.settings.max_attributes
+
+    @property
     def asked(self) -> Settings:
         """The settings for which the LP-SVM page shows a result.
 
@@ -113,10 +132,25 @@ class SelectorConfig:
             self.picked_cost = None
         if self.offered.keys() & changes.keys():
             self.offered = {}
-        if "max_attributes" in changes and self.default.cap is not None:
-            self.default = Default(is_followed=False)  # it was chosen within an address's cap
         if changes.keys() & {*TUNING}:
             self.default = replace(self.default, is_followed=False)
+
+    def set_cap(self, cap: int | None) -> None:
+        """Set the rule on the most attributes. The default model is then chosen within it."""
+        if cap != self.default.cap:
+            self.default = Default(is_followed=False, cap=cap)
+        self.change(max_attributes=cap)
+
+    def move_to(
+        self, c1: float | None, epsilon: float, c2: float | None, size: float | None
+    ) -> None:
+        """Put a position of the explorer in force. `size` picks a set that no C2 gives."""
+        self.set_cap(self.cap)
+        self.change(c1=c1, epsilon=epsilon, c2=c2)
+        if size is not None and self.settings.costs:
+            self.picked_cost = size
+        elif size:
+            self.change(max_attributes=min(int(size), self.cap or int(size)))
 
     def tune(self, page: str, **changes: Any) -> None:
         """Apply changes that the user made on `page`.
@@ -133,9 +167,11 @@ class SelectorConfig:
     def publish(self, page: str = "") -> None:
         """Reset a page's tuning to the papers' own model, as the "As published" button does.
 
-        The page is LP-SVM's by default.
+        The page is LP-SVM's by default, whose cap stays like its other rules.
         """
-        self.tune(page, **tuning_of(as_published(self.settings, LEADER_TUNING), page))
+        published = as_published(self.settings, LEADER_TUNING)
+        cap = None if page in PAGE_TUNING else self.default.cap
+        self.tune(page, **tuning_of(published.replace(max_attributes=cap), page))
 
     def restore(self, settings: Settings) -> None:
         """Replace the user's settings by a model's. A bilevel model also sets Bilevel's tuning."""

@@ -38,7 +38,7 @@ class Default:
     """What cross-validation has chosen for LP-SVM on the present table, if it has yet."""
 
     is_followed: bool = True  # the user has not tuned since, so another table gets a new choice
-    cap: int | None = None  # from an address; the choice is made within it
+    cap: int | None = None  # the user's rule, within which the choice is made
     chosen: Settings | None = None  # with the rules that it was chosen under
     is_whole: bool = True
     sentence: str = ""

@@ -3,16 +3,12 @@
 import threading
 from collections.abc import Iterator
 
-from churnsift.core.base.control import Control
-from churnsift.core.base.pool import Pool
-from churnsift.core.evaluation.grids import c1_grid
 from churnsift.core.settings import Settings
 from churnsift.core.study.study import Study
 from churnsift.core.table.table import Table
 
 CACHE_BYTES = 300_000_000
-MOST = 20
-NEIGHBOUR_SECONDS = 3.0
+MOST = 30
 
 
 def _search_settings(settings: Settings) -> Settings:
@@ -59,8 +55,8 @@ class RecentStudies:
         with self._lock:
             self._studies = {key: study for key, study in self._studies.items() if key == wanted}
 
-    def _room(self) -> int:
-        """How many studies fit in memory.
+    def room(self) -> int:
+        """How many studies fit in memory, beside the one in use.
 
         One takes about four times its matrix for each fold, and twice that with pairs.
         """
@@ -73,31 +69,23 @@ class RecentStudies:
         )
         return min(MOST, CACHE_BYTES // max(sizes, default=1))
 
-    def open(self, settings: Settings) -> Study:
-        """The study for these settings, new if need be. Others are dropped to make room."""
+    def open(self, settings: Settings, in_background: bool = False) -> Study:
+        """The study for these settings, new if need be. Others are dropped to make room.
+
+        A study that is opened `in_background` never displaces the most recently used one. If there
+        is no room for both, it is not kept.
+        """
         key, preparation = key_of(settings), settings.preparation
         with self._lock:
-            others = {k: study for k, study in self._studies.items() if k != key}
-            if (study := self._studies.get(key)) is None:
-                alike = (s for s in others.values() if s.settings.preparation == preparation)
+            others = [entry for entry in self._studies.items() if entry[0] != key]
+            if (study := self._studies.get(key)) and in_background:
+                return study
+            if study is None:
+                alike = (s for _, s in others if s.settings.preparation == preparation)
                 dataset = next((other.dataset for other in alike if other.dataset), None)
                 study = Study(self.table, _search_settings(settings), live=True, dataset=dataset)
+            others.insert(-1 if in_background else len(others), (key, study))
             # A bilevel search is too expensive to lose to one mistaken setting.
-            room = max(self._room(), 1 if settings.method == "bilevel" else 0)
-            kept = list(others.items())[-room:] if room else []
-            self._studies = dict([*kept, (key, study)])
+            room = max(self.room(), 1 if settings.method == "bilevel" else 0)
+            self._studies = dict(others[-1 - room :])
             return study
-
-    def warm_neighbours(self, settings: Settings, control: Control) -> None:
-        """Run brief studies at the two steps of C1 on each side of the present one, on one thread.
-
-        The slider's next move then has an answer at once. Nothing is run if memory is short.
-        """
-        rows = self.table.training_size
-        grid, c1 = c1_grid(rows), settings.svm(rows).c1
-        lower, higher = [v for v in grid if v < c1][::-1], [v for v in grid if v > c1]
-        for value in [*higher[:1], *lower[:1], *higher[1:2], *lower[1:2]]:
-            near = settings.replace(c1=None if value == Settings().svm(rows).c1 else value)
-            if self._room() >= 6 and not control.stopped:
-                brief = _search_settings(near).replace(time_limit=NEIGHBOUR_SECONDS)
-                self.open(near).run(control, Pool(1), path=True, asked=brief)

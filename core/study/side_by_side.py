@@ -1,38 +1,14 @@
-"""Other answers to compare a result with: at other values of C1, and from the other selector."""
+"""The two selectors side by side: the best model of each count from both."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from churnsift.core.base.control import Control
-from churnsift.core.evaluation.grids import c1_grid
 from churnsift.core.metrics.base import Metrics
 from churnsift.core.selection.problem import Candidate
-from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
 
-C1_SECONDS, PATH_SECONDS = 2.0, 10.0  # good sets come at once, and a chart need not wait for proofs
-
-
-class AtC1(NamedTuple):
-    """The model that is chosen at one value of C1."""
-
-    c1: float
-    model: Candidate
-    proven: bool
-
-
-def across_c1(result: Result, control: Control) -> Iterator[AtC1]:
-    """Select again at each step of the C1 slider, starting with the nearest to the result's."""
-    current, grid = result.problem.svm.c1, c1_grid(result.table.training_size)
-    for done, c1 in enumerate(sorted(grid, key=lambda c1: max(c1 / current, current / c1))):
-        control.report(f"Trying C1 = {c1:.3g}", done / len(grid))
-        settings = result.settings.replace(c1=c1, time_limit=C1_SECONDS)
-        study = Study(result.table, settings, dataset=result.problem.dataset)
-        study.run(Control(event=control.event))
-        if control.stopped:
-            return
-        selection = study.result().selection
-        yield AtC1(c1, selection.model, selection.certificate.proven)
+PATH_SECONDS = 10.0  # good sets come at once, and a chart need not wait for proofs
 
 
 class SelectorScores(NamedTuple):

@@ -23,7 +23,7 @@ from churnsift.core.selection.methods import SELECTORS, KktSelector
 from churnsift.core.selection.prepare import make_problem, make_rules
 from churnsift.core.selection.problem import PathPoint, SelectionProblem
 from churnsift.core.selection.search.checkpoint import Checkpoint, Choice, choice_in
-from churnsift.core.selection.selector import Selector
+from churnsift.core.selection.selector import FIRST_SECONDS, Selector
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 from churnsift.core.study.choosing import choose
@@ -158,9 +158,11 @@ class Study:
         return SearchState(self.settings, Checkpoint(selector.problem, search).dump(), ending)
 
     def resume(self, state: SearchState) -> None:
-        """Take up where another study was, without searching."""
+        """Take up where another study was, without searching, unless this one has begun."""
         load_kernels(self.settings.is_bilevel)
         with self._lock, one_blas_thread():
+            if self._selector:
+                return
             selector = self._start()
             assert selector.search
             Checkpoint(selector.problem, selector.search).load(state.checkpoint, "The search")
@@ -184,8 +186,12 @@ class Study:
         pool: Pool | None = None,
         path: bool = False,
         asked: Settings | None = None,
+        proof_seconds: float | None = None,
     ) -> Self:
-        """Work for up to the time limit. With `path`, also find the best set of every size."""
+        """Work for up to the time limit. With `path`, also find the best set of every size.
+
+        With `proof_seconds`, end that long after the first good sets are found.
+        """
         control, pool = control or Control(), pool or Pool()
         load_kernels(self.settings.is_bilevel)
         with self._lock, one_blas_thread():
@@ -207,6 +213,9 @@ class Study:
             try:
                 if runs_folds and control.stopped:  # what the folds found deserves an answer
                     selector.begin(problem, Control().within(AFTER_STOP), pool)
+                if proof_seconds is not None:
+                    selector.begin(problem, limited.at_least(FIRST_SECONDS), pool)
+                    limited = limited.within(proof_seconds)
                 selector.run(problem, limited, pool)
             finally:
                 self._save()

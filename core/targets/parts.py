@@ -20,6 +20,7 @@ from churnsift.core.features.encoding import Encoding
 from churnsift.core.io.columns import WholeColumns
 from churnsift.core.metrics.base import Estimate, Measure, Metric, Metrics, Rule
 from churnsift.core.model.sql.dialects import Dialect
+from churnsift.core.report.charts.spread import Spread, SpreadWords
 from churnsift.core.report.charts.style import Chart
 from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.display import Names
@@ -138,7 +139,6 @@ class WordingPart(Protocol):
     OUTPUT: str  # what the model gives, at the start of a sentence
     AVERAGE: str  # what the label's mean is called
     SIGN: str  # a sentence on what a score's sign means, if anything
-    PATH_NOTE: str  # under the chart of the score by count
     LOSS_HELP: str
     SQL_FILE: str
 
@@ -175,6 +175,11 @@ class WordingPart(Protocol):
 
 class ReportPart(Protocol):
     """The charts and the HTML report."""
+
+    SPREAD_WORDS: SpreadWords
+
+    def spread(self, result: Result, rows: Sample) -> Spread:
+        """The explorer's picture of these customers under a result's model."""
 
     def error_charts(self, result: Result, test: bool, names: Names) -> dict[str, Chart]:
         """Where a result is right and wrong, on test rows or else on validation rows."""

@@ -22,14 +22,11 @@ function keepFocus() {
   addEventListener("focusin", (event) => {
     const target = /** @type {Element} */ (event.target);
     observer?.disconnect();
-    const holder = target.matches(typedInto) && target.closest(HOLDER);
+    const holder = target.matches(typedInto) && !target.closest(".cs-explorer") && target.closest(HOLDER);
     if (!holder) return;
     observer = new MutationObserver(() => {
-      // Streamlit retains the old one beside the new until the page is drawn. A slider stays hidden.
-      const replaced =
-        !target.isConnected ||
-        target.closest("[data-retained]") ||
-        getComputedStyle(target).visibility === "hidden";
+      // Streamlit retains the old one beside the new until the page is drawn.
+      const replaced = !target.isConnected || target.closest("[data-retained]");
       if (replaced && [target, document.body].includes(document.activeElement)) {
         /** @type {HTMLElement} */
         const successor = holder.querySelector(`${typedInto}:not([data-retained] *)`);

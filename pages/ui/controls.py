@@ -1,16 +1,15 @@
 """The controls for the visitor's settings, which several pages share."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from churnsift.core.base.wording import number
+from churnsift.core.base.wording import counted, number
 from churnsift.core.evaluation.grids import EPSILONS, c1_grid
 from churnsift.core.report.text import sentences
-from churnsift.core.session.tuning import c1_setting, default_c1
+from churnsift.core.session.tuning import PAGE_TUNING, c1_setting, default_c1
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit import state
@@ -20,9 +19,9 @@ HELP = {
     "gives a steadier model.",
     "epsilon": "A training row that is missed by less than this costs nothing. It is in standard "
     "deviations of the label, with the label's own units in brackets.",
-    "price": "What an attribute must add to the validation score to be worth having. With equal "
-    "costs the answer follows at once, without a new search.",
-    "max_attributes": "A hard limit on the count. It also reaches counts that no C2 gives.",
+    "price": "What an attribute must add to the validation score for each unit of its cost. With "
+    "costs, another price needs a new search.",
+    "max_attributes": "A hard limit on the count, whatever the price.",
     "shape": "Lines are as in the papers. Curves let a number's effect bend, and still count as "
     "one attribute. Pairs also learn what two attributes do together, for up to 12 attributes.",
     "metric": "The validation score that suggests the count, and that the bilevel selector "
@@ -66,13 +65,6 @@ def number_box(label: str, name: str, limits: tuple[float, float], **look: Any) 
     widgets.number(label, name, *setting(name), limits, help=HELP[name], **look)
 
 
-def slider(label: str, name: str, grid: Iterable[float], text: Callable[[float], str]) -> None:
-    """Draw a slider over a grid for the setting `name`. `text` labels each value."""
-    value, change = setting(name)
-    steps = {step: text(step) for step in grid}
-    widgets.steps(label, name, steps, (value, text(value)), change, help=HELP[name])
-
-
 def c1_slider(table: Table) -> None:
     """Draw the slider for C1, whose grid depends on the table's size."""
     c1, change = setting("c1")
@@ -96,28 +88,18 @@ def epsilon_slider(table: Table) -> None:
     def text(epsilon: float) -> str:
         return f"{epsilon:g} (±{number(epsilon * units.spread)})" if epsilon else "0"
 
-    slider("ε, the error that is free", "epsilon", EPSILONS, text)
+    value, change = setting("epsilon")
+    steps, at = {step: text(step) for step in EPSILONS}, (value, text(value))
+    widgets.steps("ε, the error that is free", "epsilon", steps, at, change, help=HELP["epsilon"])
 
 
-def cap_slider(name: str, table: Table) -> None:
-    """Draw the slider for the most attributes. Its right end is no cap."""
-    cap, on_change = setting("max_attributes")
-    counts = range(1, min(len(table.attributes), 65))
-    if counts or cap:
-        widgets.steps(
-            "At most this many attributes",
-            name,
-            {**{count: str(count) for count in counts}, math.inf: "all"},
-            (cap, str(cap)) if cap else (math.inf, "all"),
-            on_change,
-            unset="all",
-            help=HELP["max_attributes"],
-        )
-
-
-def model_kind() -> None:
-    """Draw the choices of the effects' shape and of the loss."""
+def shape() -> None:
+    """Draw the choice of the effects' shape."""
     choice("Shape of effects", "shape", {"linear": "Lines", "curves": "Curves", "pairs": "Pairs"})
+
+
+def loss() -> None:
+    """Draw the choice of the loss."""
     losses = {"hinge": "Hinge", "squared": "Squared"}
     help_ = state.current().settings.target_type.wording.LOSS_HELP
     widgets.segments("Loss", "loss", losses, *setting("loss"), help=help_)
@@ -147,11 +129,21 @@ def expert_options() -> None:
 def rules(table: Table) -> None:
     """Draw the folded controls for the user's rules, and say how many apply."""
     visit = state.current()
-    count = visit.config.rule_count
+    count, (cap, _) = visit.config.rule_count, _cap(visit)
     with st.container():  # so that the caption moves no later widget's place
         widgets.fold("Your rules", "rules_open", lambda: _rule_controls(visit, table))
+        texts = [f"At most {counted(cap, 'attribute')}."] if cap else []
         if count:
-            st.caption(f"{count} of your rules appl{'ies' if count == 1 else 'y'}.")
+            texts.append(f"{count} of your rules appl{'ies' if count == 1 else 'y'}.")
+        if texts:
+            st.caption(" ".join(texts))
+
+
+def _cap(visit: state.Visit) -> tuple[int | None, Callable[[int | None], None]]:
+    """The page's rule on the most attributes, and its `on_change`."""
+    if visit.navigation.page in PAGE_TUNING:
+        return setting("max_attributes")
+    return visit.config.cap, visit.config.set_cap
 
 
 def _direction(visit: state.Visit, numbers: tuple[str, ...], label: str, way: str) -> None:
@@ -167,6 +159,8 @@ def _direction(visit: state.Visit, numbers: tuple[str, ...], label: str, way: st
 
 def _rule_controls(visit: state.Visit, table: Table) -> None:
     names = tuple(column.name for column in table.attributes)
+    look: dict[str, Any] = {"placeholder": "No limit", "help": HELP["max_attributes"]}
+    widgets.number("At most this many attributes", "cap", *_cap(visit), (1, 100_000), True, **look)
     for label, name in (("Must be in", "require"), ("Must not be in", "forbid")):
         widgets.column_picker(label, name, names, *setting(name), help=HELP[name])
     numbers = tuple(column.name for column in table.attributes if column.kind != "category")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from churnsift.core.base.control import Control
@@ -62,6 +61,8 @@ def _adopt(visit: Visit, table: Table, job: "Job[Recommendation]") -> None:
         visit.config.default = Default(
             False, visit.config.default.cap, sentence=f"{why} {job.error or ''}".strip()
         )
+        if visit.settings.max_attributes is None:
+            visit.config.set_cap(visit.config.default.cap)
         return
     tuning, cap = advice.tuning, visit.config.default.cap
     tuning["c1"] = c1_setting(tuning["c1"], table)
@@ -88,8 +89,6 @@ def is_settled(visit: Visit, table: Table) -> bool:
         )
         progress.watch(job, was_running=True)
         widgets.button("Use the papers' model instead", "published", visit.config.publish)
-        with st.container(key="unseen"):  # the browser fetches Plotly now, and not afterwards
-            show.chart(go.Figure(go.Scatter(), {"height": 10, "template": "none"}), "first")
         return False
 
 
@@ -106,7 +105,8 @@ def _go_back(config: SelectorConfig) -> None:
 def row(visit: Visit) -> None:
     """Say which model is on view, beside the buttons for the default and the papers' model."""
     default, settings = visit.config.default, visit.config.asked
-    is_default, is_published = default.is_in_force(settings), settings == as_published(settings)
+    is_default = default.is_in_force(settings)
+    is_published = settings == as_published(settings).replace(max_attributes=default.cap)
     is_published &= visit.config.picked_cost is None
     known = default.sentence if default.chosen is None or default.answers(settings) else ""
     if is_default:
@@ -133,9 +133,8 @@ def buttons_row(
     """
     visit = state.current()
     publish = partial(visit.config.publish, visit.navigation.page)
-    with show.row(wrap=False, key="default_row"):
-        with st.container():
-            show.note(text)
+    with show.row(key="default_row"):
+        show.aside(text)
         widgets.button(
             "Recommended", "recommended", recommend, is_recommended, help=help_["recommended"]
         )

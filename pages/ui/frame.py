@@ -12,19 +12,20 @@ from streamlit.delta_generator import DeltaGenerator
 from threadpoolctl import threadpool_limits
 
 from churnsift.core.base.errors import InputError
+from churnsift.core.report import web
 from churnsift.core.table.demos import DEMOS
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import arrival, default_model, downloads, progress, show, widgets
 from churnsift.pages.ui.visit import link, state
-from churnsift.pages.ui.visit.jobs import Job
+from churnsift.pages.ui.visit.jobs import PLANE, Job
 from churnsift.pages.ui.visit.sign_in import may_enter
 from churnsift.pages.ui.visit.visitors import register
 
 HERE = Path(__file__).resolve().parent
-STYLE = f"<style>{(HERE / 'style.css').read_text('utf-8')}</style>"
+STYLE = f"<style>{web.text('shared.css')}{(HERE / 'style.css').read_text('utf-8')}</style>"
 _script = st.components.v2.component("browser", js=(HERE / "browser.js").read_text("utf-8"))
 # The first model needs these, and importing them takes about a second.
-AHEAD = ("sklearn.model_selection", "churnsift.pages.ui.lp_svm.path_tab")
+AHEAD = ("sklearn.model_selection", "churnsift.pages.ui.lp_svm.views")
 _warm: dict[bool, Job[None]] = {}  # by whether it is for the bilevel selector
 _lock = threading.Lock()
 
@@ -95,6 +96,9 @@ def _offer_back(visit: state.Visit) -> None:
 def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
     visit.bindings.begin_page(page)
     visit.navigation.begin_page(page)
+    visit.stoppable = []
+    if page != "lp_svm":
+        visit.jobs.clear(PLANE)
     if visit.config.displaced and page != "present":
         with top:
             _offer_back(visit)
@@ -116,7 +120,7 @@ def run_page(page: str) -> None:
     st.html(STYLE)
     if not may_enter():
         return
-    scripts, top = st.container(key="browser"), st.container()
+    scripts, stop, top = st.container(key="browser"), st.container(key="stopping"), st.container()
     visit = arrival.visit_of_tab(page)
     with visit.lock:  # the run of a session that was just replaced may not have ended
         visit.bindings.turn_to(page)
@@ -139,6 +143,8 @@ def run_page(page: str) -> None:
         _draw(visit, page, top)
         if visit.bindings.carry_out():
             st.rerun()
+        with stop:
+            progress.stop_button()
         link.write_link(visit, page)
         default_model.start(visit)  # as soon as a table is loaded, on whichever page
     with scripts:

@@ -10,19 +10,16 @@ from churnsift.core.base.options import Keywords
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
-from churnsift.core.metrics.base import formatted
 from churnsift.core.model.formula import Formula
 from churnsift.core.report.charts.effect_charts import average_figure, effect_figure, pair_figure
 from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.charts.selection_charts import stability_figure
-from churnsift.core.report.text import effects, pairs, scores, sentences, trust
-from churnsift.core.report.text.bilevel import aim_title
+from churnsift.core.report.text import effects, pairs, trust
 from churnsift.core.report.text.naming import named_formula, named_profile
 from churnsift.core.session.models import NO_ATTRIBUTES, NamedModel
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
 from churnsift.pages.ui import progress, show, widgets
-from churnsift.pages.ui.data import fixes
 from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.jobs import Job
 
@@ -50,39 +47,6 @@ def reselect(result: Result, is_settled: bool) -> Job[None] | None:
     return None if progress.wait(job, QUICK_SECONDS) else job
 
 
-def answer(result: Result, test: bool, running: bool = False) -> None:
-    """Draw the headline, the attributes, the proof and the cautions, as one element."""
-    certificate, names = result.selection.certificate, state.current().names
-    if not certificate.proven and running:
-        certificate = certificate.model_copy(update={"ended": "running"})
-    parts = [
-        show.headline_html(sentences.headline(result, test, names)),
-        show.chips_html(result.attributes, attribute_colours(result.table), names),
-        show.note_html(sentences.proof(certificate), "good" if certificate.proven else "info"),
-    ]
-    in_headline = ("no-signal", "folds") if test else ("no-signal",)
-    for notice in result.cautions(test):
-        if notice.code not in in_headline:
-            has_button = notice.code in fixes.ON_A_MODEL  # so its text need name no control
-            parts.append(show.note_html(notice.text if has_button else notice, "warning"))
-    if result.rules_note:
-        parts.append(show.note_html(result.rules_note))
-    st.html("".join(parts))
-
-
-def score_row(result: Result, test: bool) -> None:
-    """Draw the model's key scores, on test rows or else on validation rows."""
-    rows, _, metrics = result.held_out(test)
-    key_figures = [] if result.selection.is_void else scores.key_figures(metrics, rows)
-    row = [show.Figure(*figure) for figure in key_figures]
-    if row and result.settings.by_margin:
-        score = formatted(result.leaders_score)
-        row.append(
-            show.Figure(aim_title(result.problem), score, "the search's aim: right, beyond ±1")
-        )
-    show.figures(row)
-
-
 def keep_buttons(result: Result, study: Study, stale: bool) -> None:
     """Draw the buttons that keep and pin the model. If it is listed, update its proof."""
     visit = state.current()
@@ -97,9 +61,13 @@ def keep_buttons(result: Result, study: Study, stale: bool) -> None:
 
     useless = not result.attributes
     if known and known is models.kept:
-        widgets.page_button("Kept: go to Campaign", "campaign", type="primary")
+        widgets.page_button("Kept: go to Campaign", "campaign", type="primary", width="stretch")
     else:
-        look = {"type": "primary", "help": NO_ATTRIBUTES if useless else HELP["keep"]}
+        look = {
+            "type": "primary",
+            "width": "stretch",
+            "help": NO_ATTRIBUTES if useless else HELP["keep"],
+        }
         widgets.button(
             "Keep this model", "keep", lambda: models.keep(pin()), stale or useless, **look
         )
@@ -120,7 +88,7 @@ def reveal_button(result: Result) -> bool:
     )
     label = "Hide test scores" if revealed else "Reveal test scores"
     toggle = partial(reveal, {} if revealed else result.fit_identity)
-    widgets.button(label, "reveal", toggle, help=HELP["reveal"])
+    widgets.button(label, "reveal", toggle, help=HELP["reveal"], width="stretch")
     return revealed
 
 

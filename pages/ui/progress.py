@@ -1,4 +1,4 @@
-"""Waiting for a job on a page: its progress, its stop button, and the way to start it again."""
+"""Waiting for a job on a page: its progress, the Stop button, and the way to start it again."""
 
 import math
 from collections.abc import Callable
@@ -50,10 +50,27 @@ def rerun_when_done(job: Job[Any]) -> None:
     poll(f"{job.slot} done", lambda: st.rerun() if job.done else None)
 
 
+def offer_stop(job: Job[Any]) -> None:
+    """Have the page's one Stop button stop this job. The page must be redrawn when the job ends."""
+    state.current().stoppable.append(job.control.event)
+
+
+def stop_button() -> None:
+    """Draw the Stop button, if the page has offered to stop any job."""
+    events = state.current().stoppable
+
+    def stop() -> None:  # at once, since a press that goes through the bindings waits for the page
+        for event in events:
+            event.set()
+
+    if not all(event.is_set() for event in events):
+        st.button("Stop", "stop", "Ends the work on this page, and keeps the best so far.", stop)
+
+
 def watch(
     job: Job[Any], changed: Callable[[], bool] = lambda: False, was_running: bool = False
 ) -> None:
-    """Show a running job's progress and a stop button. Redraw the page when it ends or `changed()`.
+    """Show a running job's progress, and offer to stop it. Redraw when it ends or `changed()`.
 
     Pass `was_running` if the job was running when the page above was drawn. The page is then
     redrawn even if the job has ended since.
@@ -70,19 +87,12 @@ def watch(
         text = progress.text or "Starting"
         if progress.seconds_left is not None:
             text += f", up to {progress.seconds_left:.0f} s left"
-        with show.row():
-            st.html(
-                f'<div class="cs-progress">{escape(text)}'
-                f'<i><i style="width:{max(progress.share, 0.01):.1%}"></i></i></div>'
-            )
-            # A fragment's run carries out no presses, and stopping needs no page.
-            st.button(
-                "Stop",
-                key=f"stop_{job.slot}",
-                on_click=job.control.stop,
-                disabled=job.control.stopped,
-            )
+        st.html(
+            f'<div class="cs-progress">{escape(text)}'
+            f'<i><i style="width:{max(progress.share, 0.01):.1%}"></i></i></div>'
+        )
 
+    offer_stop(job)
     poll(job.slot, draw)
 
 

@@ -46,6 +46,7 @@ CONTROLS = {
     "control": "Control group, %",
     "value_column": "Customer value from",
 }
+ON_A_MODEL = {"suspect": "Leave the leak out", "ageing": "Count dates as ages"}  # by code
 
 
 def as_control(option: Option) -> str | None:

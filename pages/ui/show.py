@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from churnsift.core.base.notices import Notice
 from churnsift.core.report.charts.style import CONFIG
-from churnsift.core.report.export.markup import section_html, table_html
+from churnsift.core.report.sections.markup import section_html, table_html
 from churnsift.core.report.sections.section import Section
 from churnsift.core.schema.display import Names
 from churnsift.pages.ui.remedies import on_page

@@ -18,7 +18,7 @@ from churnsift.core.base.errors import InputError, OptionError
 from churnsift.core.report.charts.style import CONFIG
 from churnsift.pages.ui import show
 from churnsift.pages.ui.visit import state
-from churnsift.pages.ui.visit.bindings import Action, Draw
+from churnsift.pages.ui.visit.bindings import Action
 
 OnChange = Callable[[Any], object]
 Edits = dict[tuple[int, str], Any]  # by row and column
@@ -170,20 +170,9 @@ def segments(
         st.segmented_control(label, list(options), default=value, key=key, **look)
 
 
-def _slider(name: str, value: float, on_change: OnChange, options: Any, draw: Draw) -> None:
-    """Draw a slider with those that it replaced, since the user may still be dragging one.
-    `style.css` shows only the first."""
-    with bound(name, value, on_change, options=options):
-        state.current().bindings.draw_with_predecessors(name, draw)
-
-
 def slider(label: str, name: str, value: float, on_change: OnChange, **look: Any) -> None:
     """Draw a slider between `min_value` and `max_value`."""
-
-    def draw(key: str, at: float) -> None:
-        st.slider(label, value=at, key=key, **look)
-
-    _slider(name, value, on_change, (look["min_value"], look["max_value"]), draw)
+    field(st.slider, label, name, value, on_change, **look)
 
 
 def steps(
@@ -192,13 +181,11 @@ def steps(
     grid: Mapping[float, str],
     at: tuple[float, str],
     on_change: OnChange,
-    unset: str | None = None,
     **look: Any,
 ) -> None:
     """Draw a slider over the values of `grid`, which maps each to its text.
 
-    `at` is the present value and its text, and is added as a step if the grid lacks it. Choosing a
-    step whose text is `unset` calls `on_change` with None.
+    `at` is the present value and its text, and is added as a step if the grid lacks it.
     """
     value, text = at
     # Streamlit tells steps apart by their text, so this one replaces any that reads the same.
@@ -209,13 +196,8 @@ def steps(
         if its_grid == grid and (live.value, its_texts[live.value]) == at:
             texts = its_texts
 
-    def change(step: float) -> None:
-        on_change(None if texts[step] == unset else step)
-
-    def draw(key: str, step: float) -> None:
-        st.select_slider(label, sorted(texts), step, texts.__getitem__, key=key, **look)
-
-    _slider(name, value, change, (grid, texts), draw)
+    with bound(name, value, on_change, options=(grid, texts)) as key:
+        st.select_slider(label, sorted(texts), value, texts.__getitem__, key=key, **look)
 
 
 def uploader(

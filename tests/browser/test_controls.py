@@ -48,8 +48,8 @@ def test_a_press_or_a_download_straight_after_a_change_gets_the_change(arrive, t
     dashboard = arrive("lp-svm?demo=subscription&shape=linear&max_attributes=4")
     dashboard.sees("Proven.")
     dashboard.settle()
-    dashboard.focus("At most this many attributes")
-    dashboard.page.keyboard.press("ArrowLeft")
+    dashboard.focus("C2, the price of an attribute")
+    dashboard.page.keyboard.press("ArrowRight")
     dashboard.page.get_by_role("button", name="Keep this model").press("Enter")
     dashboard.sees("Kept: go to Campaign")
     dashboard.go("Campaign")
@@ -112,12 +112,12 @@ def test_a_click_during_the_bilevel_search_chooses_nothing(arrive):
     dashboard.press("Start the search")
     marker = dashboard.page.locator(".st-key-by_count_live .scatterlayer .point").first
     marker.click(force=True)
-    dashboard.press("Stop and keep the best")
+    dashboard.press("Stop")
     dashboard.sees("The search was stopped")
     expect(dashboard.page.get_by_text("You picked")).to_have_count(0)
     dashboard.settle()
-    dashboard.click_point("by_count", 0, 0)
-    dashboard.sees("You picked this count")
+    dashboard.click_point("scores", 0, 0)
+    expect(dashboard.chips).to_have_count(1)
 
 
 def test_presents_address_gives_its_c2_and_follows_its_slider(arrive, tmp_path):
@@ -145,8 +145,8 @@ def test_the_end_of_a_proof_leaves_the_sidebar_as_long_as_it_was(arrive):
     sidebar = page.get_by_test_id("stSidebarContent")
     proven = sidebar.evaluate(length)
     page.get_by_role("radio", name="Pairs").click()
-    stop = sidebar.get_by_role("button", name="Stop", exact=True)
-    stop.wait_for()  # each news of the search replaces it, so it is the sidebar that is scrolled
+    progress = sidebar.locator(".cs-progress")
+    progress.wait_for()  # each news of the search replaces it, so it is the sidebar that scrolls
     sidebar.evaluate("sidebar => sidebar.scrollTo(0, sidebar.scrollHeight)")
-    expect(stop).to_be_in_viewport(ratio=1)
+    expect(progress).to_be_in_viewport(ratio=1)
     assert sidebar.evaluate(length) == proven

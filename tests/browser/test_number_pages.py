@@ -16,9 +16,9 @@ def test_from_an_upload_to_predictions_with_intervals(visitor, tmp_path):
     assert sorted(dashboard.chips.all_inner_texts()) == ["Months", "Plan"]
 
     before = dashboard.controls()
-    dashboard.nudge("epsilon", 2)
+    dashboard.nudge("ε", 2)
     moved = [label for label, shown in dashboard.controls().items() if shown != before[label]]
-    assert moved == ["ε, the error that is free"]
+    assert moved == ["Exact ε, the error that is free", "ε, the error that is free"]
     assert "epsilon" in dashboard.address()
 
     dashboard.press("Keep this model")

@@ -20,16 +20,13 @@ def table(tmp_path):
 
 
 def ring_is_on(dashboard, count):
-    """Whether the style sheet's ring is centred on that count's point of the chart below it."""
-    dashboard.chart("accuracy")
-    holder = dashboard.page.locator(".st-key-accuracy")
-    ring = holder.evaluate("""holder => {
-      const box = holder.getBoundingClientRect(), look = getComputedStyle(holder, '::after');
-      return [box.x + parseFloat(look.left), box.y + parseFloat(look.top)];
-    }""")
-    point = holder.locator(".point").nth(count - 1).bounding_box()
-    middle = [point["x"] + point["width"] / 2, point["y"] + point["height"] / 2]
-    return ring == pytest.approx(middle, abs=1.5)
+    """Whether the ring of the model on view is centred on that count's point of the score chart."""
+    point = dashboard.chart("scores")[0]["x"].index(count)
+    plot = dashboard.page.locator(".cs-scores")
+    boxes = [plot.locator(".point").nth(point), plot.locator(".layer-above .shapelayer path")]
+    boxes = [element.bounding_box() for element in boxes]
+    first, second = ([b["x"] + b["width"] / 2, b["y"] + b["height"] / 2] for b in boxes)
+    return first == pytest.approx(second, abs=1.5)
 
 
 def test_from_upload_through_both_selectors(dashboard, table):
@@ -40,7 +37,7 @@ def test_from_upload_through_both_selectors(dashboard, table):
         list(map(tidy, churnsift_json("fit", table)["attributes"]))
     )
     expect(dashboard.page.get_by_text(re.compile("Test, .* rows"))).to_have_count(0)
-    box = dashboard.page.locator(".st-key-weights .js-plotly-plot").bounding_box()
+    box = dashboard.page.locator(".cs-explorer").bounding_box()
     assert box["y"] + box["height"] <= 720
 
     dashboard.press("As published")
@@ -48,20 +45,20 @@ def test_from_upload_through_both_selectors(dashboard, table):
     expect(dashboard.chips).to_have_text(list(map(tidy, published)))
     dashboard.sees("Proven. No set")
     assert ring_is_on(dashboard, dashboard.chips.count())
-    box = dashboard.page.locator(".st-key-weights .js-plotly-plot").bounding_box()
+    box = dashboard.page.locator(".cs-explorer").bounding_box()
     assert box["y"] + box["height"] <= 720
-    for slider, steps in (("c2", -5), ("c1", -1)):
-        chosen, charts = dashboard.chips.all_inner_texts(), dashboard.chart("weights")[0]
+    for slider, steps in (("C2", -5), ("C1", -3)):
+        chosen, scores = dashboard.chips.all_inner_texts(), dashboard.chart("scores")[0]
         dashboard.nudge(slider, steps)
         expect(dashboard.chips).not_to_have_count(len(chosen))
         dashboard.sees("Proven. No set")
-        assert (dashboard.chart("weights")[0] != charts) == (slider == "c1")
+        assert (dashboard.chart("scores")[0] != scores) == (slider == "C1")
         assert dashboard.chips.count() and ring_is_on(dashboard, dashboard.chips.count())
-        assert f"{slider}=" in dashboard.page.url
-    dashboard.nudge("c1", 1)
+        assert f"{slider.lower()}=" in dashboard.page.url
+    dashboard.nudge("C1", 3)
     dashboard.press("Reveal test scores")
     dashboard.sees(re.compile("Test, .* rows"))
-    dashboard.click_point("accuracy", 2, 2)
+    dashboard.click_point("scores", 0, 2)
     expect(dashboard.chips).to_have_count(3)
     expect(dashboard.page.get_by_text(re.compile("Test, .* rows"))).to_have_count(0)
     chosen = dashboard.chips.all_inner_texts()
@@ -74,13 +71,13 @@ def test_from_upload_through_both_selectors(dashboard, table):
     expect(dashboard.chips).to_have_text(chosen)
     dashboard.go("Bilevel")
     dashboard.sees("Sets settled")
-    dashboard.press("Stop and keep the best")
+    dashboard.press("Stop")
     dashboard.sees("The search was stopped")
     expect(dashboard.headline).to_contain_text("on test rows")
     dashboard.sees("Runners-up")
     dashboard.press("Continue the search")
     dashboard.sees("Sets settled")
-    dashboard.press("Stop and keep the best")
+    dashboard.press("Stop")
 
 
 def test_a_link_opens_the_same_view(visitor):
@@ -89,22 +86,10 @@ def test_a_link_opens_the_same_view(visitor):
     expect(shared_view.page.get_by_role("radio", name="Curves")).to_be_checked()
 
 
-def test_the_heat_map_and_the_way_back_move_the_sliders(dashboard):
+def test_a_model_is_verified_by_another_solver(dashboard):
     dashboard.press("Subscription business")
     dashboard.sees("Cross-validation chose")
     dashboard.first_model()
-    first = dashboard.chips.all_inner_texts(), dashboard.controls()
-    dashboard.tab("Tuning")
-    dashboard.chart("tuning")
-    dashboard.click_point("tuning", 0, 25)  # the third C1, with two attributes
-    expect(dashboard.chips).to_have_count(2)
-    dashboard.press("Recommended")
-    expect(dashboard.chips).to_have_text(first[0])
-    dashboard.settle()
-    assert (
-        dashboard.controls()["C2, the price of an attribute"]
-        == first[1]["C2, the price of an attribute"]
-    )
     dashboard.tab("Can I trust it?")
     dashboard.press("Verify this model")
     dashboard.sees("Clarabel agrees")
@@ -127,8 +112,8 @@ def test_the_demo_is_proven_and_checked_independently(visitor):
     dashboard = visitor("bilevel?demo=subscription")
     dashboard.press("Start the search")
     dashboard.sees("Proven. No set has a higher mean AUC")
-    dashboard.click_point("by_count", 0, 1)
-    dashboard.sees("You picked this count")
+    dashboard.click_point("scores", 0, 0)
+    expect(dashboard.chips).to_have_count(1)
     dashboard.tab("Independent check")
     dashboard.press("Check on a small sample")
     dashboard.sees("the two agree")
@@ -164,7 +149,10 @@ def test_names_stay_text_and_visitors_stay_apart(visitor):
     first.go("LP-SVM")
     name = "**months** $x$ <b>in</b>"
     expect(first.chips.filter(has_text=name)).to_have_text(name)
-    expect(first.page.locator(".st-key-membership .ytick").filter(has_text=name)).to_have_text(name)
+    expect(
+        first.page.locator(".cs-path .textpoint").filter(has_text="**months** $x")
+    ).to_have_count(1)
+    assert not first.page.locator(".cs-explorer b", has_text=re.compile("^in$")).count()
     assert requests
     assert all(re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url) for url in requests)
     second.page.reload()

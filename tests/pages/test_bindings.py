@@ -113,39 +113,3 @@ def test_a_new_session_ignores_what_the_browser_still_reports_of_the_last():
     left_over, page = {Page().key: 7}, Page()
     page.run(left_over)
     assert page.value == 1
-
-
-class Slider:
-    def __init__(self):
-        self.bindings, self.heard, self.drawn = Bindings(), [], {}
-
-    def change(self, value):
-        if value < 0:
-            raise InputError("Too small.")
-        self.heard.append(value)
-
-    def draw(self, value, page="page"):
-        """Return the key of the one on view."""
-        self.drawn.clear()
-        self.bindings.begin_page(page)
-        key = self.bindings.bind("slider", value, self.change)
-        self.bindings.draw_with_predecessors("slider", self.drawn.__setitem__)
-        self.bindings.end_page()
-        return key
-
-
-def test_the_last_two_sliders_replaced_stay_and_hold_what_they_last_reported():
-    slider = Slider()
-    keys = [slider.draw(value) for value in range(4)]
-    slider.bindings.hear({keys[2]: 9})
-    slider.draw(3)
-    slider.bindings.hear(slider.drawn)  # as from a browser that has mounted them anew
-    assert list(slider.drawn.items()) == [(keys[3], 3), (keys[2], 9), (keys[1], 1)]
-    assert slider.heard == [9]
-    assert [slider.draw(3, page="other")] == list(slider.drawn)
-
-
-def test_a_refused_slider_does_not_stay():
-    slider = Slider()
-    slider.bindings.hear({slider.draw(1): -1})
-    assert [slider.draw(1)] == list(slider.drawn)

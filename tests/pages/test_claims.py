@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from churnsift.core.evaluation.grids import c1_grid
 from later import month
 from pagetest import Pages
 from spending import spenders
@@ -47,19 +46,6 @@ def test_the_cost_of_rules_reaches_both_pages():
     pages.visit.config.tune("bilevel", metric="auc", max_attributes=2)
     pages.run(page="bilevel")
     assert "Your rules cost 0." in pages.press("start")
-
-
-def test_tuning_frames_no_cell_but_the_model_on_view():
-    pages = Pages("lp_svm", FRAME[["tenure", "calls", "fee", "churn"]], max_attributes=2)
-    pages.run(lp_tab="Tuning")
-    framed = []
-    for c1 in c1_grid(pages.visit.table.training_size)[6:10]:
-        pages.set("c1", c1)
-        layout = charts(pages)[0]["layout"]
-        for frame in layout["shapes"][1:]:
-            row = layout["yaxis"]["ticktext"][round((frame["y0"] + frame["y1"]) / 2)]
-            framed.append(float(row) / c1)
-    assert framed == pytest.approx([1, 1], 0.01)
 
 
 def test_the_independent_check_says_what_it_changes():

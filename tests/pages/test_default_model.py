@@ -22,7 +22,7 @@ def shown(pages):
 
 
 def tuning(pages):
-    settings = shown(pages).settings.model_dump() | {"c1": pages.widget("c1").value}
+    settings = shown(pages).settings.model_dump() | {"c1": pages.explorer["at"]["c1"]}
     return {name: settings[name] for name in TUNING}
 
 
@@ -49,12 +49,12 @@ def held(monkeypatch):
 def test_the_first_model_is_the_commands_and_one_button_returns_to_it():
     pages = Pages("lp_svm", TOGETHER, untuned=True)
     first = tuning(pages)
-    assert first == of_the_command(TOGETHER) and pages.widget("c2").value == first["c2"]
+    assert first == of_the_command(TOGETHER) and pages.explorer["at"]["c2"] == first["c2"]
     assert "Cross-validation chose curves with pairs" in pages.text and pages.address == {}
     assert "On view: as published" in pages.press("published")
     assert shown(pages).attributes == churnsift.fit(TOGETHER, shape="linear").attributes
     assert pages.address == {"shape": ["linear"]}
-    assert "On view: your tuning" in pages.set("cap", 1)
+    assert "On view: your tuning" in pages.move(c2=None, size=1)
     pages.press("recommended")
     assert tuning(pages) == first and pages.address == {}
 
@@ -67,7 +67,7 @@ def test_the_choice_starts_with_the_table_and_no_control_is_drawn_before_it(held
     pages.visit.pending.amend(seed=1)
     pages.app.session_state["page"] = "lp_svm"
     pages.draw_until("Choosing the model")
-    assert not pages.visit.bindings.peek("c1")
+    assert not pages.visit.bindings.peek("explorer")
     held.set()
     pages.run()
     assert tuning(pages) == of_the_command(INPUTS / "clean.csv", seed=1)
@@ -84,7 +84,7 @@ def test_a_rule_moves_no_control_until_the_button_chooses_within_it():
 
 def test_another_reading_of_the_table_keeps_the_users_own_tuning():
     pages = Pages("lp_svm", untuned=True)
-    pages.set("c1", 1.0)
+    pages.move(c1=1.0)
     own = tuning(pages)
     pages.visit.pending.amend(seed=1)
     pages.run()
@@ -113,11 +113,12 @@ def test_an_address_means_what_the_commands_options_do(address):
     assert pages.address == {name: [value] for name, value in (DEMO | address).items()}
 
 
-def test_an_addresss_cap_is_gone_once_the_user_moves_it():
+@pytest.mark.parametrize(("typed", "cap"), [("2", 2), ("", None)])
+def test_the_recommended_model_is_chosen_within_the_cap_now_in_force(typed, cap):
     pages = Pages("lp_svm", DEMO | {"max_attributes": "1"})
-    pages.set("cap", 9)
+    pages.set("cap", typed)
     pages.press("recommended")
-    assert tuning(pages) == of_the_command(pages.visit.upload.content)
+    assert tuning(pages) == of_the_command(pages.visit.upload.content, max_attributes=cap)
 
 
 def test_an_address_of_the_data_page_tunes_every_page():

@@ -40,7 +40,7 @@ def held_until_stopped(monkeypatch, module, name, control_at):
 
 def test_the_bilevel_price_changes_nothing_on_the_lp_svm_page():
     pages = Pages("lp_svm", price=0.01)
-    pages.click_chart("accuracy", 1)
+    pages.pick(pages.models[2])
     assert pages.visit.settings.c2 and pages.visit.settings.max_attributes is None
     assert "Cross-validation chose" in pages.press("recommended")
     assert pages.visit.settings.price == 0.01
@@ -51,7 +51,7 @@ def test_the_trust_check_starts_again_after_a_stop(monkeypatch):
     pages = Pages("lp_svm")
     pages.visit.choices.preferences["lp_tab"] = "Can I trust it?"
     pages.draw()
-    pages.app.button(key="stop_trust").click()
+    pages.app.button(key="stop").click()
     pages.draw()
     assert "stopped before its end" in pages.run()
     release.set()
@@ -67,20 +67,14 @@ def test_the_independent_check_starts_again_after_a_failure(monkeypatch):
     assert "failed unexpectedly" not in pages.press("again_kkt problem")
 
 
-def test_a_count_that_no_c2_gives_shows_no_c2():
+def test_a_set_that_no_c2_gives_shows_no_c2_and_its_handle_is_between_its_neighbours():
     pages = Pages("lp_svm", DEMOS["subscription"].make(), costs={"Contract": 2.5})
-    position = int(view_of(pages).path.table["c2_from"].isna().argmax())
-    pages.click_chart("accuracy", position)
-    slider, count = pages.widget("c2"), len(view_of(pages).result.attributes)
-    assert slider.options[int(slider.proto.default[0])] == "none"
-    assert "no C2 here gives this set" in pages.run(path_axis="c2")
-    assert ".st-key-weights::after" not in pages.styles
-    # Its neighbours on the slider give more attributes, and fewer.
-    steps, unset = sorted(pages.visit.bindings.peek("c2").options[1]), slider.value
-    pages.set("c2", steps[steps.index(unset) + 1])
-    assert len(view_of(pages).result.attributes) < count
-    pages.set("c2", unset)
-    assert pages.visit.settings.c2 is None
+    picked = next(model for model in pages.models if model["c2"] is None)
+    pages.pick(picked)
+    assert pages.explorer["at"]["c2"] is pages.explorer["present"]["c2"] is None
+    for factor, sign in ((1.01, -1), (0.99, 1)):
+        pages.move(c2=factor * picked["handle"], size=None)
+        assert np.sign(pages.explorer["present"]["size"] - picked["size"]) == sign
 
 
 @pytest.mark.parametrize("budget", [None, 9.0])
@@ -89,9 +83,8 @@ def test_a_click_with_costs_leaves_the_budget_alone_and_can_be_undone(budget):
     frame = DEMOS["subscription"].make()
     pages = Pages("lp_svm", frame, **rules)
     before, asked = view_of(pages), pages.visit.settings
-    position = int(before.path.table["c2_from"].isna().argmax())
-    cost = before.path.points[position].limit
-    assert f"caps the cost at {cost:g}" in pages.click_chart("accuracy", position)
+    cost = next(model["size"] for model in pages.models if model["c2"] is None)
+    assert f"that costs at most {cost:g}" in pages.move(c2=None, size=cost)
     picked = view_of(pages).result
     assert (
         picked.attributes
@@ -105,19 +98,9 @@ def test_a_click_with_costs_leaves_the_budget_alone_and_can_be_undone(budget):
 
 def test_a_click_on_the_chart_of_a_larger_budget_keeps_to_the_new_one():
     pages = Pages("lp_svm", DEMOS["subscription"].make(), costs={"Contract": 2.5})
-    click, last = pages.visit.bindings.peek("accuracy").on_change, len(view_of(pages).path.points)
+    largest = pages.models[-1]["size"]
     pages.set("budget", "2")
-    click(last - 1)
-    assert "that costs at most 2" in pages.run()
-
-
-def test_a_click_on_the_chart_of_an_earlier_c1_still_gives_its_count():
-    pages = Pages("lp_svm", DEMO)
-    click = pages.visit.bindings.peek("accuracy").on_change
-    pages.set("c1", 0.001)
-    click(3)
-    pages.run()
-    assert len(view_of(pages).result.attributes) == 4
+    assert "that costs at most 2" in pages.move(c2=None, size=largest)
 
 
 @pytest.mark.parametrize("text", ["1,5", "abc", "-1", "nan", "inf"])
@@ -150,12 +133,12 @@ def test_a_capacity_alone_leaves_the_prices_examples():
 def test_a_picked_bilevel_count_is_marked_worded_and_undone():
     pages = Pages("bilevel", DEMO | {"max_attributes": "4"})
     winner = pages.press("start")
-    text = pages.click_chart("by_count", 2)
+    text = pages.move(c2=None, size=2)
     assert "Proven. No model that uses exactly 2 attributes" in text and "The winner has 4" in text
-    assert '"name":"This model","x":[2]' in pages.app.get("plotly_chart")[0].proto.spec
+    assert pages.explorer["present"]["size"] == pages.explorer["at"]["size"] == 2
     assert "test rows" in winner and "test rows" not in text
     assert "on test rows" in pages.press("reveal")
-    assert "test rows" not in pages.click_chart("by_count", 3)
+    assert "test rows" not in pages.move(c2=None, size=3)
     assert pages.press("to_winner") == winner
 
 
@@ -201,12 +184,12 @@ def test_compare_names_what_it_leaves_out_and_goes_stale_only_for_what_it_uses()
 
 
 @pytest.mark.parametrize(
-    ("page", "name"), [("bilevel", "bilevel_cap"), ("compare", "compare_most")]
+    ("page", "name", "kind"), [("bilevel", "cap", str), ("compare", "compare_most", int)]
 )
-def test_the_address_gives_and_follows_each_pages_cap(page, name):
+def test_the_address_gives_and_follows_each_pages_cap(page, name, kind):
     pages = Pages(page, DEMO | {"max_attributes": "3"})
-    assert pages.widget(name).value == 3
-    pages.set(name, 5)
+    assert pages.widget(name).value == kind(3)
+    pages.set(name, kind(5))
     assert pages.address["max_attributes"] == ["5"]
     pages.run(page="lp_svm")
     assert pages.address["max_attributes"] == ["3"]

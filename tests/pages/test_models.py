@@ -24,7 +24,7 @@ def names(pages):
 def test_models_keep_their_names_and_only_the_user_removes_one():
     pages = Pages("lp_svm", DEMOS["subscription"].make())
     for cap in range(1, 7):
-        pages.set("cap", cap)
+        pages.set("cap", str(cap))
         pages.press("keep" if cap % 2 else "pin")
     pages.run(page="campaign", campaign_tab="Pinned models")
     pages.give("model_file", "march.json", churnsift.fit(CLEAN).keep().to_bytes())
@@ -35,7 +35,7 @@ def test_models_keep_their_names_and_only_the_user_removes_one():
     assert "Another model is called 'march'" in pages.set(f"name_{b.key}", "march")
     pages.press(f"remove_{a.key}")
     pages.run(page="lp_svm")
-    pages.set("cap", 1)
+    pages.set("cap", "1")
     pages.press("pin")
     assert names(pages) == ["<b>x</b>", *(f"Model {k}" for k in "CDEF"), "march", "Model G"]
     assert [len(model.attributes) for model in pages.visit.models] == [2, 3, 4, 5, 6, 2, 1]
@@ -69,7 +69,7 @@ def test_a_model_kept_early_gets_its_proof_without_its_page(monkeypatch):
 def with_two_models():
     pages = Pages("lp_svm", max_attributes=2)
     pages.press("pin")
-    pages.set("cap", 1)
+    pages.set("cap", "1")
     pages.press("keep")
     pages.run(page="campaign")
     return pages
@@ -206,7 +206,7 @@ def test_loading_a_model_can_be_undone_and_says_that_the_base_rate_is_not_its_ow
         assert "replaced your settings" in text and "If the 15% of Model A holds" in text
         assert (pages.visit.settings.max_attributes, pages.visit.settings.require) == (cap, ())
     pages.run(page="lp_svm")
-    pages.set("cap", 3)
+    pages.set("cap", "3")
     assert "replaced your settings" not in pages.press("own_settings")
     assert pages.visit.settings == own
 

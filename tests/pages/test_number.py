@@ -15,7 +15,7 @@ VIEWS = [
     (
         "lp_svm",
         "lp_tab",
-        ["Path", "Effects", "Errors", "Can I trust it?", "Tuning", "Concave method", "All sets"],
+        ["All sets", "Effects", "Errors", "Can I trust it?"],
     ),
     ("bilevel", "bilevel_tab", ["Standings", "Beside LP-SVM", "Independent check"]),
     ("compare", "compare_tab", ["Score by count", "Table", "Intervals"]),
@@ -29,7 +29,7 @@ def everything(pages):
     """With the widgets' labels and the charts' titles."""
     charts = [node.proto.spec for node in pages.app.get("plotly_chart")]
     labels = [str(getattr(getattr(node, "proto", None), "label", "")) for node in pages.app]
-    return " ".join([pages.text, *charts, *labels])
+    return " ".join([pages.text, *charts, *labels, str(pages.explorer)])
 
 
 def test_it_is_offered_and_never_switched_to():

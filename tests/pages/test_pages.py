@@ -5,11 +5,9 @@ import pytest
 from pagetest import Pages
 
 LP_TABS = {
-    "Path": "Score by count",
     "Effects": "A score above zero means churn",
     "Errors": "Who is flagged",
     "Can I trust it?": "How often each is chosen",
-    "Concave method": "the paper's approximation",
     "All sets": "The best set at each size",
 }
 WITHOUT_ATTRIBUTES = {"Can I trust it?": "no list to check"}
@@ -41,6 +39,7 @@ def test_every_lp_svm_tab(name, settings, words):
         assert words in text
         assert own in text
         assert "cs-error" not in text
+    assert "the paper's approximation" in pages.run(concave_open=True)
     assert pages.visit.settings == asked
 
 
@@ -70,7 +69,7 @@ def test_every_bilevel_tab_and_going_stale(settings, other_words):
     pages.press("start")
     for tab, own in (BILEVEL_TABS | other_words).items():
         text = pages.run(bilevel_tab=tab)
-        assert "Proven. No set" in text
+        assert ("No attribute improves" if other_words else "Proven. No set") in text
         assert own in text
     pages.run(bilevel_tab="Independent check")
     assert not pages.app.button(key="check").disabled

@@ -54,7 +54,7 @@ def work():
     visit.config.tune("compare", loss="squared", c1=0.5)
     pages.run(page="bilevel")
     pages.press("start")
-    pages.click_chart("by_count", 2)
+    pages.move(c2=None, size=2)
     pages.press("pin")
     pages.run(page="compare")
     for method in ("bilevel", "lp-svm-pairs", "l1-logistic"):
@@ -293,5 +293,5 @@ def test_if_a_table_reads_differently_no_proof_is_carried_over_and_no_model_lost
 def test_a_view_that_this_release_lacks_gives_way_to_the_first():
     content = edited(lambda m: m["preferences"].update(lp_tab="Gone", compare_measure=3))
     pages = Pages("lp_svm", projects.open_file(content, "p"))
-    assert "Score by count" in pages.text
+    assert "The best set at each size" in pages.text
     assert "cs-error" not in pages.run(page="compare")

@@ -5,7 +5,6 @@ import json
 import pytest
 
 import churnsift
-from churnsift.core.report.text.path import exactly
 from churnsift.core.table.demos import DEMOS
 from pagetest import Pages
 
@@ -20,50 +19,52 @@ def chart(pages, position):
     return json.loads(pages.app.get("plotly_chart")[position].proto.spec)
 
 
-@pytest.mark.parametrize("settings", [{}, {"max_attributes": 3}, {"c2": 0.0123}])
-def test_each_step_of_c2_changes_the_answer_and_redraws_no_chart(settings):
+def columns(pages, model):
+    return [pages.explorer["attributes"][j]["column"] for j in model["attributes"]]
+
+
+@pytest.mark.parametrize("settings", [{}, {"c2": 0.0123}, {"costs": {"Contract": 2.5}}])
+def test_letting_go_on_any_model_gives_the_one_that_the_drag_showed(settings):
     pages = Pages("lp_svm", FRAME, **settings)
-    slider = pages.visit.bindings.peek("c2")
-    counts, marks, charts = [], set(), set()
-    for step in sorted(step for step, text in slider.options[1].items() if text != "none"):
-        pages.set("c2", step)
-        assert pages.visit.bindings.peek("c2") is slider
-        counts.append(len(shown(pages).attributes))
-        marks.add(pages.styles)
-        charts.add(str(chart(pages, 0)["data"][0]))
-    assert counts == sorted(set(counts), reverse=True)
-    assert (counts[-1], len(marks), len(charts)) == (0, len(counts), 1)
-    assert len(counts) > 2
+    models, widget = pages.models, pages.visit.bindings.peek("explorer")
+    assert len(models) > 8 and any(model["c2"] is None for model in models)
+    for model in models:
+        pages.pick(model)
+        assert shown(pages).attributes == columns(pages, model)
+        words = ("headline", "figures", "spread", "influences", "size", "handle")
+        assert [pages.explorer["present"][name] for name in words] == [model[n] for n in words]
+    assert pages.visit.bindings.peek("explorer") is widget
 
 
-def test_a_click_on_the_path_moves_the_slider_of_its_axis():
+def test_the_cap_is_a_rule_that_outlasts_the_sliders_and_a_picked_count_does_not():
+    pages = Pages("lp_svm", FRAME)
+    pages.move(c2=None, size=2)
+    assert (len(shown(pages).attributes), pages.widget("cap").value) == (2, "")
+    pages.move(c2=0.0, size=None)
+    assert len(shown(pages).attributes) > 8
+    assert "At most 4 attributes." in pages.set("cap", "4")
+    assert pages.models[-1]["size"] == len(shown(pages).attributes) == 4
+    pages.move(c2=None, size=2)
+    assert (len(shown(pages).attributes), pages.widget("cap").value) == (2, "4")
+    pages.move(c1=0.1, c2=0.0, size=None)
+    assert pages.address == {"c1": ["0.1"], "c2": ["0.0"], "max_attributes": ["4"]}
+    pages.press("published")
+    assert len(shown(pages).attributes) == 4
+
+
+def test_proven_is_no_green_banner_over_a_model_without_attributes():
     pages = Pages("lp_svm", FRAME, c2=0.05)
-    pages.run(path_axis="c1")
-    ticks = chart(pages, 0)["layout"]["xaxis2"]
-    pages.click_chart("weights", ticks["tickvals"][2])
-    assert (pages.visit.settings.c1, pages.visit.settings.c2) == (float(ticks["ticktext"][2]), 0.05)
-    pages.visit.config.change(c1=None)
-    pages.run(path_axis="c2")
-    ticks = chart(pages, 0)["layout"]["xaxis2"]
-    pages.click_chart("weights", ticks["tickvals"][1])
-    assert exactly(pages.visit.settings.c2) == ticks["ticktext"][1]
+    assert "does not promise" in pages.text and pages.explorer["present"]["proof"]["tone"] == "good"
+    assert "Proven." not in pages.move(c2=1e6)
+    assert pages.explorer["present"]["proof"]["tone"] == "info"
 
 
-def test_earlier_values_of_c1_stay_as_ghosts_until_something_else_changes():
-    def earlier_paths():
-        return {t["name"]: t["y"] for t in chart(pages, 1)["data"] if t["name"].startswith("C1")}
-
-    pages = Pages("lp_svm", FRAME, c1=0.01)
-    first = chart(pages, 1)["data"][2]["y"]
-    assert not earlier_paths()
-    pages.set("c1", 0.1)
-    assert earlier_paths() == {"C1 = 0.01": first}
-    pages.set("c1", 1.0)
-    assert list(earlier_paths()) == ["C1 = 0.1"]
-    pages.run(keep_curves=True)
-    assert list(earlier_paths()) == ["C1 = 0.1", "C1 = 0.01"]
-    pages.set("loss", "squared")
-    assert not earlier_paths()
+def test_the_work_for_the_sliders_ends_when_the_page_is_left():
+    pages = Pages("lp_svm", FRAME)
+    job = pages.visit.jobs.get("plane")
+    assert not job.done
+    pages.run(page="data")
+    assert job.wait(60)
 
 
 def test_the_bilevel_price_is_read_without_another_search():
@@ -71,7 +72,7 @@ def test_the_bilevel_price_is_read_without_another_search():
     pages = Pages("bilevel", frame)
     assert "on test rows" in pages.press("start")
     job = pages.visit.jobs.get("bilevel")
-    text = pages.set("price", 0.02)
+    text = pages.move(c2=0.02)
     assert pages.visit.jobs.get("bilevel") is job
     wanted = churnsift.fit(frame, method="bilevel", price=0.02).attributes
     assert pages.visit.cache.recall("bilevel").attributes == wanted

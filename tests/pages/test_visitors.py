@@ -81,7 +81,7 @@ def test_a_table_that_other_work_uses_is_not_collected_for_ever(visit, monkeypat
 
 def test_while_the_user_is_away_only_the_search_on_view_is_held():
     pages = Pages("lp_svm")
-    pages.set("c1", 1.0)
+    pages.move(c1=1.0)
     studies = pages.visit.cache.recall("answers").studies
     pages.visit.jobs.stop_all()
     register = visitors.Register(lambda _: False, print)

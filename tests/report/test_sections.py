@@ -6,7 +6,7 @@ import pandas as pd
 from pptx import Presentation
 
 from churnsift.core.report.export.deck import Deck
-from churnsift.core.report.export.markup import section_html
+from churnsift.core.report.sections.markup import section_html
 from churnsift.core.report.sections.section import Line, Section
 
 SECTION = Section("Topic", "Most <b>left</b>.", [Line("are examples.", "Prices ")], "Of 10 & more.")

@@ -7,15 +7,13 @@ from sklearn.metrics import roc_auc_score
 import churnsift
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.stability import Stability
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.effect_charts import average_figure, effect_figure
 from churnsift.core.report.charts.feature_path_chart import feature_path_figure
 from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.charts.selection_charts import count_figure, stability_figure
-from churnsift.core.report.charts.tuning_chart import tuning_figure
-from churnsift.core.report.text import effects, scores, trust, tuning
+from churnsift.core.report.text import effects, scores, trust
 from churnsift.core.report.text.path import PathTables
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.settings import Settings
@@ -62,13 +60,6 @@ def test_influence_is_the_spread_of_an_attributes_points_whatever_its_kind(table
         assert place == pytest.approx(first, abs=0.4)
 
 
-def test_the_heat_maps_star_is_on_the_fewest_that_come_close():
-    aucs = [0.70, 0.797, 0.7995, 0.72, 0.7975, 0.80]
-    cells = pd.DataFrame({"c1": np.repeat([0.1, 1.0], 3), "count": [1, 2, 3] * 2, "score": aucs})
-    assert [tuning.recommended_cell(cells, cap) for cap in (None, 3, 1)] == [4, 5, 3]
-    assert tuning_figure(cells, 4, 0.1, 2).to_dict()["data"][0]["z"] == [[6, 1, 0], [6, 1, 0]]
-
-
 def test_the_pick_is_the_fewest_within_one_standard_error(table):
     result = Study(table, Settings(metric="accuracy")).run().result()
     accuracy = PathTables(result.problem, result.selection.path).table["validation"]
@@ -106,15 +97,11 @@ def test_figures_pass_plotlys_validation_and_keep_names_literal():
     figures = churnsift.fit(table, max_attributes=4).figures()
     result = Study(table, Settings(method="bilevel")).run().result()
     (search := BilevelSearch(result.problem)).run(Control(), Pool())
-    cells = tuning.tuning_table(
-        cross_validate(table, [Settings(c1=0.1), Settings(c1=1)], Control(), Pool())
-    )
     shares = trust.stability_table(Stability(2, {"2020": 0.5}), result.attributes)
     for figure in [
         *figures.values(),
         count_figure(search.standings()),
-        count_figure(search.standings(result.problem.narrowed(price=0.01)), 1),
-        tuning_figure(cells, 0, 0.1, 2),
+        count_figure(search.standings(result.problem.narrowed(price=0.01))),
         stability_figure(shares, result.attributes, attribute_colours(table)),
         average_figure(profile(table, "region"), "#000"),
     ]:
@@ -127,3 +114,8 @@ def test_figures_pass_plotlys_validation_and_keep_names_literal():
 
 def test_labels_are_moved_apart_no_more_than_needed():
     assert style.spread([5.0, 0.2, 0.0], 1.0) == pytest.approx([5.0, 0.6, -0.4])
+
+
+def test_no_two_attributes_of_a_wide_table_share_a_colour():
+    colours = style.colours([f"column {k}" for k in range(2000)]).values()
+    assert len(set(colours)) == 2000 and {len(colour) for colour in colours} == {7}

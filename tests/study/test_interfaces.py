@@ -70,7 +70,7 @@ def on_the_page(file, options):
         pages = Pages("lp_svm", frame, **own)
         return answers_of(pages.visit, pages.visit.table).shown.result
     pages = Pages("bilevel", frame, **own)
-    pages.set("bilevel_cap", options["max_attributes"])
+    pages.set("cap", str(options["max_attributes"]))
     pages.press("start")
     return pages.visit.cache.recall("bilevel")
 

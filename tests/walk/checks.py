@@ -9,11 +9,8 @@ from churnsift import load_model
 from churnsift.core.schema.display import tidy
 from walk.chosen import DEFAULTS, OWN, RULES, TUNING
 
-C1, C2, CAP = (
-    "C1, the price of errors",
-    "C2, the price of an attribute",
-    "At most this many attributes",
-)
+C1, C2 = "C1, the price of errors", "C2, the price of an attribute"
+CAP = "At most this many attributes"
 SEGMENTS = {
     "shape": ("Shape of effects", {"linear": "Lines", "curves": "Curves", "pairs": "Pairs"}),
     "loss": ("Loss", {"hinge": "Hinge", "squared": "Squared"}),
@@ -26,8 +23,8 @@ METRIC_BOXES = {"LP-SVM": "Score", "Bilevel": "Aim", "Compare": "Tune by"}
 PRICE_BOXES = {"value": "Value", "contact_cost": "Contact cost", "offer_cost": "Offer cost"}
 ALWAYS_SHOWN = {
     "Data": {"Split", "Seed", "Validation share", "Test share"},
-    "LP-SVM": {C1, CAP, "Loss", "Shape of effects"},
-    "Bilevel": {C1, CAP, "Loss", "Aim"},
+    "LP-SVM": {"Shape of effects"},
+    "Bilevel": {C1, "Shape of effects", "Aim"},
     "Compare": {"RFE", "Score on test rows"},
 }
 PATIENCE = 180  # seconds for a result; the widgets and the address get none
@@ -43,10 +40,12 @@ def number(text):
 
 def expected_controls(chosen, page):
     settings, split, prices = chosen.on(page), chosen.split, chosen.prices
-    cap = settings["max_attributes"]
+    cap = chosen.shown_cap if page == "LP-SVM" else settings["max_attributes"]
+    c1 = settings["c1"] or chosen.default_c1
     expected = {
-        C1: pytest.approx(settings["c1"] or chosen.default_c1, rel=5e-3),
-        CAP: cap or "all",
+        C1: pytest.approx(c1, rel=5e-3),
+        f"Exact {C1}": pytest.approx(c1, rel=1e-5),
+        CAP: cap or "",
         **{label: texts[settings[name]] for name, (label, texts) in SEGMENTS.items()},
         **dict.fromkeys(METRIC_BOXES.values(), METRICS[settings["metric"]]),
         "Must be in": list(map(tidy, settings["require"])),
@@ -66,7 +65,7 @@ def expected_controls(chosen, page):
         "Churn rate of all customers, %": "",
     }
     if settings["c2"] is not None:
-        expected[C2] = pytest.approx(settings["c2"], rel=5e-3)
+        expected[f"Exact {C2}"] = pytest.approx(settings["c2"], rel=1e-5)
     return expected | chosen.others
 
 
@@ -89,7 +88,8 @@ def check_address(dashboard, chosen, settings, page):
     else:
         is_kept = page == "Present" and chosen.kept
         is_awaited = chosen.follows and chosen.default is None and not is_kept
-        own, is_default = {}, is_awaited or chosen.would_be_default(settings)
+        own = {"max_attributes": chosen.cap}
+        is_default = is_awaited or chosen.would_be_default(settings)
     if is_default:
         settings = settings | {name: DEFAULTS[name] for name in tuning} | own
     elif page != "Compare" and all(
@@ -115,7 +115,7 @@ def check_model(dashboard, found, rows):
     assert dashboard.chips.all_inner_texts() == list(map(tidy, found["attributes"]))
     figures = dashboard.page.locator(".cs-figures b").all_inner_texts()
     assert figures[1:2] == [f"{found[rows]['auc']:.3f}"]
-    assert "Proven. No" in text_of(dashboard)
+    assert ("Proven. No" if found["attributes"] else "No attribute i") in text_of(dashboard)
 
 
 def lp_svm(dashboard, chosen):
@@ -126,8 +126,9 @@ def lp_svm(dashboard, chosen):
     assert not dashboard.page.locator(".cs-progress").count()
     check_model(dashboard, found, "validation")
     assert dashboard.page.get_by_role("tab", selected=True).all_inner_texts() == [chosen.tab]
-    if settings["c2"] is None and (c2 := number(dashboard.controls()[C2])) != "none":
-        assert chosen.fit(settings | {"c2": c2})["attributes"] == found["attributes"]
+    if settings["c2"] is None and (c2 := number(dashboard.controls()[f"Exact {C2}"])) != "":
+        priced = settings | {"c2": c2, "max_attributes": chosen.shown_cap}
+        assert chosen.fit(priced)["attributes"] == found["attributes"]
     return chosen.settings
 
 

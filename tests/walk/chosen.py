@@ -70,11 +70,12 @@ class Chosen:
     split: dict = field(default_factory=SPLIT.copy)
     prices: dict = field(default_factory=PRICES.copy)
     tunings: dict = field(default_factory=lambda: {"Bilevel": {}, "Compare": {}})
+    cap: int | None = None  # LP-SVM's rule; `settings` may hold a lower count that was picked
     follows: bool = True  # LP-SVM has not been tuned since its default was chosen
     default: tuple | None = None  # the question that was put to cross-validation, and its answer
     others: dict = field(default_factory=dict)  # controls that the command lacks, by label
     searched: list = field(default_factory=list)  # the bilevel searches' flags
-    tab: str = "Path"  # of LP-SVM
+    tab: str = "All sets"  # of LP-SVM
     unfolded: bool = False
     compared: tuple | None = None
     kept: dict | None = None
@@ -116,7 +117,18 @@ class Chosen:
     @property
     def question(self):
         shared = (*RULES, "class_weight", "scale", "max_levels")
-        return {name: self.settings[name] for name in shared}
+        return {name: self.settings[name] for name in shared} | {"max_attributes": self.cap}
+
+    @property
+    def shown_cap(self):
+        """With a C2 or with costs, no count is a picked one, so any limit is shown as the rule."""
+        is_sized = self.settings["c2"] is not None or self.settings["cost"]
+        return self.settings["max_attributes"] if is_sized else self.cap
+
+    def set_cap(self, cap):
+        self.default = self.default if cap == self.cap else None
+        self.cap = cap
+        self.set("LP-SVM", max_attributes=cap)
 
     @property
     def is_default(self):

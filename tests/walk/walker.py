@@ -13,10 +13,23 @@ from walk.chosen import DEFAULTS, OWN, TUNING, answer, flags
 # Where a key went, since the slider may be replaced a moment later.
 SPY = """addEventListener('keydown', ({target}) => {
   window.pressed = {target, before: target.ariaValueText, step: +target.value};
+}, true);
+// Where the explorer was last let go, if that was not where it was taken hold of.
+const at = () => document.querySelector('.cs-explorer')?.link.explorer.state.at;
+let taken;
+for (const start of ['keydown', 'pointerdown']) addEventListener(start, () => taken = at(), true);
+for (const end of ['keyup', 'pointerup']) addEventListener(end, () => {
+  if (JSON.stringify(at()) != JSON.stringify(taken)) window.letGo = at();
 }, true)"""
 PRESSED = """() => {
   const {target, before, step} = window.pressed;
   return [target.ariaLabel, before, target.ariaValueText, step, +target.min, +target.max];
+}"""
+# Where the explorer stands once it has drawn the last action: its position, and C1's handle.
+POSITION = """async () => {
+  await new Promise(requestAnimationFrame);
+  const root = document.querySelector('.cs-explorer');
+  return [root.link.explorer.state.at, +root.querySelector('[type=range]').value];
 }"""
 FOLDS = {"LP-SVM": ("Your rules", "More options"), "Bilevel": ("Your rules", "More options")}
 
@@ -65,7 +78,7 @@ class Walker:
         selectors = [*shared, self.c1, self.c1, self.cap, self.rule, self.budget, self.levels]
         actions = {
             "Data": [self.seed, self.share, self.split],
-            "LP-SVM": [*selectors, self.c2, self.c2, self.tab],
+            "LP-SVM": [*selectors, self.c2, self.c2, self.on_map, self.tab],
             "Bilevel": [*selectors, self.folds],
             "Compare": [*shared, self.most, self.measure],
             "Campaign": [self.price, self.price, self.capacity] if self.chosen.kept else [],
@@ -105,7 +118,7 @@ class Walker:
         self.trail.append(self.trail[-2])
 
     def tab(self):
-        name = self.random.choice(["Path", "Errors", "All sets"])
+        name = self.random.choice(["Errors", "All sets"])
         tabs = self.page.get_by_role("tab", name=name)  # none while rules conflict
         # Streamlit disables a tab for an instant while it redraws the row.
         if tabs.evaluate_all("ts => ts.filter(t => !t.ariaDisabled).map(t => t.click()).length"):
@@ -132,25 +145,71 @@ class Walker:
         back = self.random.randint(0, 2) * there_and_back
         return [keys[0]] * self.random.randint(1, 3) + [keys[1]] * back
 
+    def explore(self, act):
+        """Move the explorer with `act`, which gets a function that gives its position."""
+        chosen = self.chosen
+        if chosen.settings["require"]:  # rules that conflict take the explorer off the page
+            self.dashboard.settle()
+            if not self.page.locator(".cs-explorer").count():
+                return
+        self.dashboard.focus(C1)
+        self.page.evaluate("window.letGo = null")
+        act(lambda: self.page.evaluate(POSITION))
+        print("  ", at := self.page.evaluate("letGo"), flush=True)
+        if at:
+            chosen.set_cap(chosen.shown_cap)
+            count = at["size"] and min(at["size"], chosen.cap or at["size"])
+            c1 = None if at["c1"] == chosen.default_c1 else at["c1"]
+            self.set(c1=c1, c2=at["c2"], max_attributes=count or chosen.cap)
+
+    def explorer_keys(self, label, keys):
+        def press(position):
+            self.dashboard.focus(label)
+            c1 = position()[1]
+            for key in keys:
+                self.page.keyboard.press(key)
+                c1 += (label == C1) * (1 if key == "ArrowRight" else -1)
+                self.page.wait_for_timeout(self.random.choice([0, 50, 300]))
+                assert position()[1] == c1, "C1's handle was lost"
+
+        self.explore(press)
+
+    def on_map(self):
+        def drag(_):
+            (plane := self.page.locator(".cs-map svg")).scroll_into_view_if_needed()
+            box, mouse = plane.bounding_box(), self.page.mouse
+            for step in (mouse.down, mouse.up):  # further out, proofs take long
+                x, y = self.random.uniform(0.45, 0.62), self.random.uniform(0.15, 0.45)
+                mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
+                step()
+
+        self.explore(drag)
+
     def c1(self):
         settings, default = self.chosen.on(self.here), self.chosen.default_c1
         keys = self.arrows(self.chosen.is_model_table(self.here, "c1"))
         ratio = (settings["c1"] or default) / default
         if not 0.05 < ratio < 20:  # further out, proofs take long
             keys = ["ArrowRight" if ratio < 1 else "ArrowLeft"] * 2
-        if c1 := self.keys(C1, keys):
+        if self.here == "LP-SVM":
+            self.explorer_keys(C1, keys)
+        elif c1 := self.keys(C1, keys):
             self.set(c1=None if c1 == float(f"{default:.3g}") else c1)
 
     def c2(self):
-        # There and back may or may not reach the server as a move, which would then fix C2.
-        if self.dashboard.box(C2).count() and (c2 := self.keys(C2, self.arrows(False))) is not None:
-            self.set(c2=None if c2 == "none" else c2)
+        self.explorer_keys(C2, self.arrows())
 
-    def cap(self, keys=None):
-        if cap := self.keys(
-            CAP, keys or self.arrows(self.chosen.is_model_table(self.here, "max_attributes"))
-        ):
-            self.set(max_attributes=None if cap == "all" else int(cap))
+    def cap(self, *caps):
+        now = (
+            self.chosen.shown_cap
+            if self.here == "LP-SVM"
+            else self.chosen.bilevel["max_attributes"]
+        )
+        cap = self.type(CAP, *(cap for cap in caps or (None, 2, 3, 5) if cap != now))
+        if self.here == "LP-SVM":
+            self.chosen.set_cap(cap)
+        else:
+            self.set(max_attributes=cap)
 
     def share(self):
         name = self.random.choice(["validation_share", "test_share"])
@@ -248,15 +307,17 @@ class Walker:
         settings = self.chosen.settings
         if self.chosen.fit(settings) is None or settings["cost"]:
             return
-        self.dashboard.tab("Path")
-        self.chosen.tab = "Path"
-        counts = self.dashboard.chart("accuracy")[2]["x"]
+        counts = self.dashboard.chart("scores")[0]["x"]
         position = self.random.randrange(min(len(counts), 7))
         wanted = self.chosen.fit(settings | {"c2": None, "max_attributes": counts[position]})
-        self.dashboard.click_point("accuracy", 2, position)
-        address = self.dashboard.address()
-        self.set(c2=float(address["c2"][0]) if "c2" in address else None)
-        self.set(max_attributes=None if "c2" in address else counts[position])
+        self.dashboard.click_point("scores", 0, position)
+        at = self.page.evaluate(POSITION)[0]
+        if (at["c2"], at["size"] or self.chosen.shown_cap) != (
+            settings["c2"],
+            settings["max_attributes"],
+        ):
+            self.chosen.set_cap(self.chosen.shown_cap)
+            self.set(c2=at["c2"], max_attributes=at["size"] or self.chosen.cap)
         assert self.chosen.fit(settings)["attributes"] == wanted["attributes"]
 
     def published(self):
@@ -264,6 +325,8 @@ class Walker:
         if self.here == "LP-SVM" and self.chosen.fit(settings) is None:
             return
         plain = {name: DEFAULTS[name] for name in OWN.get(self.here, TUNING)}
+        if self.here == "LP-SVM":
+            plain["max_attributes"] = self.chosen.cap
         expect(self.button("As published")).to_be_enabled(enabled=settings | plain != settings)
         if settings | plain != settings:
             self.button("As published").click()
@@ -295,7 +358,7 @@ class Walker:
 
     def search(self):
         if (self.chosen.bilevel["max_attributes"] or 99) > 3:  # or the search takes long
-            self.cap(["Home", "ArrowRight", "ArrowRight"])
+            self.cap(3)
             self.check()
         asked = self.chosen.bilevel
         can_start = asked not in self.chosen.searched[-10:] and bool(self.chosen.fit(asked))

@@ -1,8 +1,7 @@
-"""The feature path: each attribute's influence as the count, C2 or C1 changes."""
+"""The feature path: each attribute's influence as the set grows."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ import plotly.graph_objects as go
 
 from churnsift.core.report.charts import style
 from churnsift.core.report.text.influence import FeaturePath
-from churnsift.core.schema.display import REAL, Names
 
 MOST_LINES = 40  # attributes drawn, in the order that they enter
 MOST_ENDS = 6  # names at the lines' ends
@@ -18,11 +16,6 @@ STEEPEST = 0.68  # the sine of the names' slant
 LONGEST_NAME = 24  # characters
 # In pixels. WIDTH is about the narrowest that the figure is drawn.
 LETTER_WIDTH, LINE_HEIGHT, TOP_MARGIN, AXIS_WIDTH, WIDTH = 6.2, 12.5, 26, 72, 575
-
-
-def drawn(path: FeaturePath) -> list[str]:
-    """The attributes that get a line, in the order of the figure's first traces."""
-    return list(path.influences.columns[:MOST_LINES])
 
 
 def _line(path: FeaturePath, name: str, colour: str) -> style.Trace:
@@ -40,7 +33,7 @@ def _line(path: FeaturePath, name: str, colour: str) -> style.Trace:
         "line": {"width": 0 if path.proven[first] else 2},
     }
     hover = f"{style.literal(name)}: %{{y:.3f}}"
-    return style.line(x, y, colour, hover, 2.5, marker=marker) | style.on_click(x)
+    return style.line(x, y, colour, hover, 2.5, marker=marker)
 
 
 def _entry_labels(
@@ -62,7 +55,7 @@ def _entry_labels(
     slant, texts, longest = math.asin(LINE_HEIGHT / (gap * plot)), [], 0
     for name, place in zip(names, places, strict=True):
         share = (place + 0.4) / (last + 0.8)
-        room = left + plot * (1 - share if path.falling else share)
+        room = left + plot * share
         most = min(LONGEST_NAME, int(room / (LETTER_WIDTH * math.cos(slant))))
         texts.append(f'<span style="color:{shades[name]}">{style.literal(name, most)}</span>')
         longest = max(longest, min(len(name), most))
@@ -76,30 +69,27 @@ def feature_path_figure(
     colours: Mapping[str, str],
     place: int | None = None,
     height: int = 380,
-    shown: Names = REAL,
 ) -> go.Figure:
-    """A line for each attribute's influence along the path, with the model at `place` shaded. A
-    clicked point's `customdata` is its model's place."""
-    path = replace(path, influences=path.influences.rename(columns=shown))
-    colours = shown.keyed(colours)
-    table, last, names = path.influences, len(path.models) - 1, drawn(path)
+    """A line for each attribute's influence along the path, with the model at `place` shaded."""
+    table, last = path.influences, len(path.models) - 1
+    names = list(table.columns[:MOST_LINES])
     top = 1.06 * np.nanmax(table.to_numpy(), initial=1e-3)
     ends = table.iloc[last][names].dropna().nlargest(MOST_ENDS)
     room = 16 + LETTER_WIDTH * min(LONGEST_NAME, max(map(len, [path.title, *ends.index])))
-    left, plot = max(room, AXIS_WIDTH) if path.falling else AXIS_WIDTH, WIDTH - AXIS_WIDTH - room
+    left, plot = AXIS_WIDTH, WIDTH - AXIS_WIDTH - room
     leaders, ticks, below = _entry_labels(path, names, colours, left, plot)
     labels = {  # one trace of text draws much faster than as many annotations
         "x": [last + 0.4] * len(ends),
         "y": style.spread_within(ends.tolist(), top * 15 / (height - below - TOP_MARGIN), 0, top),
         "text": [style.literal(name, LONGEST_NAME) for name in ends.index],
         "mode": "text",
-        "textposition": "middle left" if path.falling else "middle right",
+        "textposition": "middle right",
         "textfont": {"color": [colours[name] for name in ends.index], "size": 12},
         "cliponaxis": False,
         "hoverinfo": "skip",
         "xaxis": "x2",
     }
-    x_range = {"range": [-0.4, last + 0.4][:: -1 if path.falling else 1], **style.FIXED}
+    x_range = {"range": [-0.4, last + 0.4], **style.FIXED}
     step = math.ceil((last + 1) * (max(map(len, path.ticks)) + 1) / 60)
     steps: dict[str, Any] = {
         "tickvals": list(range(0, last + 1, step)),
@@ -107,10 +97,8 @@ def feature_path_figure(
     }
     fill = style.tint(style.CHURN, 0.13)
     beside: dict[str, Any] = {"xref": "paper", "yref": "paper", "yanchor": "bottom", "yshift": 5}
-    beside |= (
-        {"xanchor": "right", "xshift": -8} if path.falling else {"xanchor": "left", "xshift": 8}
-    )
-    title = style.label(f"<b>{path.title}</b>", int(not path.falling), 1, **beside)
+    beside |= {"xanchor": "left", "xshift": 8}
+    title = style.label(f"<b>{path.title}</b>", 1, 1, **beside)
     return style.figure(
         [*(_line(path, name, colours[name]) for name in names), leaders, labels],
         height,
@@ -122,7 +110,6 @@ def feature_path_figure(
         ),
         yaxis=style.axis(
             "Influence",
-            side="right" if path.falling else "left",
             range=[-top * 0.05 / 1.06, top],
             rangemode="tozero",
             **style.FIXED,
@@ -131,6 +118,5 @@ def feature_path_figure(
         shapes=[]
         if place is None
         else [style.band(place - 0.35, place + 0.35, fill, layer="below")],
-        margin={"t": TOP_MARGIN, "b": below, "l": left, "r": 62 if path.falling else room},
-        **style.CLICKABLE,
+        margin={"t": TOP_MARGIN, "b": below, "l": left, "r": room},
     )

@@ -8,7 +8,7 @@ import numpy as np
 from churnsift.core.features.dataset import make_dataset
 from churnsift.core.features.encoding import Preparation
 from churnsift.core.model.base import Model
-from churnsift.core.report.charts.style import PALETTE, colours
+from churnsift.core.report.charts.style import MORE_COLOURS, PALETTE, colours
 from churnsift.core.table.table import Table
 
 if TYPE_CHECKING:  # it imports the solver, which the first page should not wait for
@@ -20,14 +20,14 @@ _cache: WeakKeyDictionary[Table, dict[str, str]] = WeakKeyDictionary()
 
 
 def attribute_colours(table: Table) -> dict[str, str]:
-    """A colour for each of a table's attributes. Those likely to be chosen together get different
+    """A colour for each of a table's attributes. Those likely to be chosen get the most distinct
     ones."""
     if table not in _cache:
         rows = table.split.train[:: 1 + len(table.split.train) // SAMPLE]
         dataset = make_dataset(table, Preparation(), (rows, rows[:1]))
         x, y = dataset.train.x - dataset.train.x.mean(axis=0), dataset.train.y
         order, residuals = list[int](), y - y.mean()
-        for _ in range(min(len(PALETTE), len(dataset.names))):  # forward ridge regression
+        for _ in dataset.names[: len(PALETTE + MORE_COLOURS)]:  # forward ridge regression
             gains = np.add.reduceat((residuals @ x) ** 2, dataset.encoding.starts[:-1])
             gains[order] = -1.0
             order.append(int(gains.argmax()))

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import plotly.graph_objects as go
 
-from churnsift.core.base.wording import number
 from churnsift.core.metrics.base import format_spec, formatted
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.score_charts import metric_axis
@@ -15,21 +14,6 @@ from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.problem import Candidate
 
 MOST_ROWS = 30  # attributes drawn, in the order that they enter
-EARLIER_COLOURS = tuple(style.PALETTE[k] for k in (5, 4, 3, 7, 8))  # the latest first
-
-
-class EarlierPath(NamedTuple):
-    """The validation scores of a path at an earlier C1, which are overlaid as a faint line."""
-
-    c1: float
-    limits: tuple[float, ...]
-    scores: tuple[float, ...]
-
-    @classmethod
-    def of(cls, path: PathTables) -> "EarlierPath":
-        """Keep a path's validation scores for overlaying later."""
-        table = path.table.head(MOST_POINTS)
-        return cls(path.problem.svm.c1, tuple(table["limit"]), tuple(table["validation"]))
 
 
 def _limit_axis(title: str, limits: Sequence[float], most_ticks: int) -> dict[str, object]:
@@ -42,22 +26,13 @@ def _limit_axis(title: str, limits: Sequence[float], most_ticks: int) -> dict[st
     return style.axis(title, showgrid=False, tickangle=0, **style.FIXED, **ticks)
 
 
-def accuracy_figure(
-    path: PathTables,
-    chosen: Candidate | None,
-    height: int = 320,
-    earlier_paths: Sequence[EarlierPath] = (),
-    most: int = MOST_POINTS,
-    suggests: bool | None = None,
-) -> go.Figure:
+def accuracy_figure(path: PathTables, chosen: Candidate, height: int = 320) -> go.Figure:
     """The training and validation score along the path, with the model `chosen` ringed.
 
-    Only the first `most` points are drawn. A clicked point's `customdata` is its position in the
-    path. With `suggests`, the count that the one-standard-error rule picks is marked. By default it
-    is marked unless the settings fix the count.
+    Unless the settings fix the count, the one that the one-standard-error rule picks is marked.
     """
-    suggests = not path.problem.settings.fixes_size if suggests is None else suggests
-    table, metric = path.table.head(most), path.problem.settings.metric
+    suggests = not path.problem.settings.fixes_size
+    table, metric = path.table.head(MOST_POINTS), path.problem.settings.metric
     x, form = table["limit"].tolist(), format_spec(metric)
     pick = path.problem.pick(path.points)
     baseline = pick.model.validation.baseline(metric)
@@ -73,21 +48,14 @@ def accuracy_figure(
     traces = [
         band | {"mode": "none", "fill": "toself", "fillcolor": style.tint(style.STAY, 0.14)},
         style.line(x, table["training"], style.MUTED, width=1.5, dash="dash", name="Training"),
-        validation | style.on_click(range(len(x))) | {"name": "Validation"},
+        validation | {"name": "Validation"},
+        style.ring([path.position(chosen)], [chosen.validation.of(metric).value]),
     ]
-    if chosen:
-        traces.append(style.ring([path.position(chosen)], [chosen.validation.of(metric).value]))
-    ends = [("Training", table["training"].iloc[-1], style.MUTED)]
-    now = f"C1 = {number(path.problem.svm.c1)}" if earlier_paths else "Validation"
-    ends.append((now, table["validation"].iloc[-1], style.STAY))
+    ends = [
+        ("Training", table["training"].iloc[-1], style.MUTED),
+        ("Validation", table["validation"].iloc[-1], style.STAY),
+    ]
     drawn = [*table["low"], *table["high"], *table["training"]]
-    for age, ghost in enumerate(reversed(earlier_paths)):
-        shade, name = EARLIER_COLOURS[age % len(EARLIER_COLOURS)], f"C1 = {number(ghost.c1)}"
-        scores = [s for k, s in zip(ghost.limits, ghost.scores, strict=True) if k <= x[-1]]
-        limits, hover = ghost.limits[: len(scores)], f"%{{x}}: %{{y:{form}}} at {name}"
-        traces.append(style.line(limits, scores, style.tint(shade, 0.65), hover, name=name))
-        ends += [(name, score, shade) for score in scores[-1:]]
-        drawn += scores
     low, high = min(drawn), max(drawn)
     if low - baseline < (high - low) / 2:  # further below, it would flatten the curves
         low, high = min(low, baseline), max(high, baseline)
@@ -112,7 +80,6 @@ def accuracy_figure(
         xaxis=_limit_axis(path.limit_title, x, 10),
         yaxis=metric_axis(metric, range=[low, high], **style.FIXED),
         shapes=shapes,
-        **style.CLICKABLE,
         annotations=[*style.end_labels(ends, gap, low + gap / 2, high, align="left"), suggestion],
         margin={"l": 66, "r": 74, "t": 8, "b": 50},
     )
@@ -126,8 +93,7 @@ def membership_figure(
     most_ticks: int = 30,
     shown: Names = REAL,
 ) -> go.Figure:
-    """A grid of which attributes each count's or cost's set has, with a line at `marked`. A clicked
-    point's `customdata` is its position in `sets`."""
+    """A grid of which attributes each count's or cost's set has, with a line at `marked`."""
     limits = list(sets)[:MOST_POINTS]
     names = list(dict.fromkeys(name for limit in limits for name in sets[limit]))[:MOST_ROWS]
     rows = {name: row for row, name in enumerate(names)}
@@ -138,7 +104,6 @@ def membership_figure(
         13 if len(limits) <= 1.4 * most_ticks else 8,
     )
     trace = style.dots(x, y, shades, "In at %{x}", symbol="square", size=size)
-    trace |= style.on_click(k for k, _ in cells)
     names = list(map(shown, names))
     return style.figure(
         [trace],
@@ -146,6 +111,5 @@ def membership_figure(
         xaxis=_limit_axis(title, limits, most_ticks),
         yaxis=style.named_axis(names, range=[len(names) - 0.4, -0.6], **style.FIXED),
         margin={"l": 24 + 7 * min(28, max(map(len, names), default=0)), "r": 8, "t": 8, "b": 50},
-        **style.CLICKABLE,
         shapes=[] if marked is None else [style.rule(marked, True, style.CHURN, "dash")],
     )

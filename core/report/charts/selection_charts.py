@@ -18,9 +18,8 @@ def _count_axis(step: int, low: float, high: float) -> dict[str, object]:
     return style.axis("Attributes", showgrid=False, tick0=0, dtick=step, range=[low, high])
 
 
-def count_figure(standings: Standings, chosen: int | None = None, shown: Names = REAL) -> go.Figure:
-    """The bilevel search's best score at each count, with the count `chosen` ringed. A clicked
-    point's `customdata` is its count."""
+def count_figure(standings: Standings, shown: Names = REAL) -> go.Figure:
+    """The bilevel search's best score at each count."""
     problem, table = standings.problem, count_table(standings, shown)
     metric, counts = problem.settings.metric, table["count"].tolist()
     size, score = len(standings.winner), standings.board.found[standings.winner]
@@ -29,8 +28,7 @@ def count_figure(standings: Standings, chosen: int | None = None, shown: Names =
     texts = [style.literal(names, 90) for names in table["attributes"]]
     hover = f"%{{y:{format_spec(metric)}}}<br>%{{text}}"
     line = style.line(counts, table["score"], style.STAY, hover, marker=marker, text=texts)
-    here = table[table["count"] == chosen]
-    traces = [line | style.on_click(counts), style.ring(here["count"], here["score"])]
+    traces = [line]
     low, high = min(baseline, table["score"].min()), max(baseline, table["score"].max())
     if (others := table["score"][table["count"] > 0]).size and size:  # the empty set flattens it
         low = low if others.min() - low < high - others.min() else others.min()
@@ -54,7 +52,6 @@ def count_figure(standings: Standings, chosen: int | None = None, shown: Names =
         traces,
         xaxis=_count_axis(1 + max(counts) // 16, counts[0] - 0.5, counts[-1] + 0.5),
         yaxis=metric_axis(metric, title=count_title(problem), range=[low - margin, high + margin]),
-        **style.CLICKABLE,
         shapes=[style.rule(baseline)],
         annotations=labels,
     )

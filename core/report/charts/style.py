@@ -2,6 +2,8 @@
 
 import html
 from collections.abc import Iterable, Sequence
+from colorsys import hls_to_rgb
+from itertools import chain, count
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -27,12 +29,15 @@ PALETTE = (
     "#B5485D",
     "#5D7B9B",
 )
+# For further attributes: each is far from all before it, and of a similar lightness.
+MORE_COLOURS = (
+    *("#5C8010", "#C084FC", "#FC7878", "#B048B0", "#3868E8", "#9C90C0", "#288484"),
+    *("#28A018", "#C09084", "#6C9CFC", "#20BC78", "#84A890", "#986488"),
+)
+GOLDEN_TURN = 0.381966  # a step around the colour wheel that never returns to a hue
 CONFIG = {"displaylogo": False, "displayModeBar": "hover", "modeBarButtons": [["toImage"]]}
 
-# What Streamlit would otherwise set after a first drawing, at the price of a second.
-CLICKABLE: dict[str, Any] = {"clickmode": "event+select", "dragmode": "pan"}
-
-# For figures that follow a slider. With automatic margins Plotly would draw them twice.
+# For an axis whose labels were placed for margins of a known size.
 FIXED: dict[str, Any] = {"automargin": False}
 
 SHARE: dict[str, Any] = {"tickformat": ".0%", "range": [-0.02, 1.02]}  # an axis from 0 to 100%
@@ -48,8 +53,10 @@ Trace = dict[str, Any]
 
 
 def colours(names: Sequence[str]) -> dict[str, str]:
-    """A colour for each name. The first names get the most distinct ones."""
-    return {name: PALETTE[k % len(PALETTE)] for k, name in enumerate(names)}
+    """A colour of its own for each name. The first names get the most distinct ones."""
+    spun = (hls_to_rgb(k * GOLDEN_TURN, 0.4 + k % 5 / 25, 0.4 + k % 7 / 25) for k in count())
+    endless = (f"#{bytes(round(255 * part) for part in rgb).hex().upper()}" for rgb in spun)
+    return dict(zip(names, chain(PALETTE, MORE_COLOURS, endless), strict=False))
 
 
 def tint(colour: str, opacity: float) -> str:

@@ -25,8 +25,8 @@ from churnsift.core.report.charts.palette import model_colours
 from churnsift.core.report.charts.path_charts import accuracy_figure
 from churnsift.core.report.charts.score_charts import roc_figure
 from churnsift.core.report.export import command
-from churnsift.core.report.export.markup import section_html, table_html
 from churnsift.core.report.sections import churn as sections
+from churnsift.core.report.sections.markup import section_html, table_html
 from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text import effects, final_model, pairs, review, scores, sentences
 from churnsift.core.report.text.drivers import DriverText

@@ -1,4 +1,4 @@
-"""What a section is made of. `export/markup.py` draws it as HTML, `export/deck.py` as a slide."""
+"""What a section is made of. `sections/markup.py` draws it as HTML, `export/deck.py` as a slide."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -7,7 +7,7 @@ import pandas as pd
 from churnsift.core.metrics.base import Metric, formatted
 from churnsift.core.report.text import sentences
 from churnsift.core.schema.display import REAL, Names
-from churnsift.core.selection.bilevel.search import Standings, describe_price, describe_score
+from churnsift.core.selection.bilevel.search import Standings, describe_score
 from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.study.side_by_side import SelectorScores
 
@@ -24,11 +24,6 @@ def count_title(problem: SelectionProblem) -> str:
     With unequal costs and a price, it ends in ", less the price".
     """
     return aim_title(problem) + (", less the price" if problem.fees.any() else "")
-
-
-def price_text(price: float, metric: Metric) -> str:
-    """The price of an attribute, in the metric's units."""
-    return describe_price(price, metric) if price else "0"
 
 
 def count_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:

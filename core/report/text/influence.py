@@ -60,7 +60,6 @@ class FeaturePath:
     models: Sequence[Candidate]
     proven: Sequence[bool]
     influences: pd.DataFrame
-    falling: bool = False  # the ticks' values fall, so it is drawn from right to left
 
     def place_of(self, model: Candidate) -> int | None:
         """The position of the first model with the same attributes, if there is one."""

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from propcache import cached_property
 
-from churnsift.core.base.wording import number
 from churnsift.core.report.text import sentences
 from churnsift.core.report.text.influence import FeaturePath, Influences
 from churnsift.core.selection.lp_svm.frontier import Frontier
@@ -15,12 +14,13 @@ from churnsift.core.selection.problem import Candidate, PathPoint, SelectionProb
 
 WHOLE, READABLE, MOST_POINTS = 24, 20, 64  # a path of up to WHOLE points is drawn to its end
 C1_TITLE, C2_TITLE = "C1, the price of errors", "C2, the price of an attribute"
+EPSILON_TITLE = "ε, the error that is free"
 
 
-def _round_within(low: float, high: float) -> float | None:
-    """A C2 well inside the range, with as few digits as will do. None if five do not.
+def round_within(low: float, high: float) -> float | None:
+    """A price well inside the range, with as few digits as will do. None if five do not.
 
-    >>> _round_within(0.152, 0.164), _round_within(0.0, 3.0), _round_within(4.2, math.inf)
+    >>> round_within(0.152, 0.164), round_within(0.0, 3.0), round_within(4.2, math.inf)
     (0.16, 0.0, 6.0)
     """
     if not low:
@@ -29,11 +29,6 @@ def _round_within(low: float, high: float) -> float | None:
     middle, margin = math.sqrt(low * high), min(high - low, low) / 10
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 6))
     return next((c2 for c2 in rounded if low + margin < c2 < high - margin), None)
-
-
-def exactly(c2: float) -> str:
-    """Format a C2 with all the digits that tell it from the next step."""
-    return number(c2) if float(f"{c2:.3g}") == c2 else f"{c2:.6g}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +73,7 @@ class PathTables:
     @cached_property
     def c2_steps(self) -> dict[float, C2Range]:
         """One round C2 for each model that C2 can give, ascending."""
-        steps = {_round_within(span.low, span.high): span for span in reversed(self.c2_ranges)}
+        steps = {round_within(span.low, span.high): span for span in reversed(self.c2_ranges)}
         return {c2: span for c2, span in steps.items() if c2 is not None}
 
     def c2_for(self, model: Candidate) -> float | None:
@@ -136,13 +131,6 @@ class PathTables:
         proven = [point.proven for point in points]
         title = "Count" if self.problem.rules.even else "Cost"
         return FeaturePath(title, ticks, models, proven, self.influences.table(models))
-
-    def by_c2(self, most: int) -> FeaturePath:
-        """The feature path over the `most` highest steps of C2."""
-        steps = list(self.c2_steps.items())[::-1][:most]
-        ticks, models = [exactly(c2) for c2, _ in steps], [span.model for _, span in steps]
-        proven = [all(point.proven for point in self.points)] * len(steps)
-        return FeaturePath("C2", ticks, models, proven, self.influences.table(models), falling=True)
 
     @property
     def limit_title(self) -> str:

@@ -3,8 +3,10 @@
 from churnsift.core.base.wording import at_most, counted
 from churnsift.core.metrics.base import MEASURES, SHARES, Estimate, Measure, formatted
 from churnsift.core.schema.display import REAL, Names
+from churnsift.core.selection.bilevel.search import describe_score
 from churnsift.core.selection.certificate import Certificate
-from churnsift.core.selection.problem import PathPoint
+from churnsift.core.selection.lp_svm.exact import describe_scope
+from churnsift.core.selection.problem import PathPoint, SelectionProblem
 from churnsift.core.study.result import Result
 
 _CUT_SHORT = {
@@ -12,6 +14,7 @@ _CUT_SHORT = {
     "time limit": " The search reached its time limit.",
     "stopped": " The search was stopped.",
 }
+NO_PROMISE = "That does not promise the best score on new customers, or that these are causes."
 
 
 def churners(horizon: int | None) -> str:
@@ -38,6 +41,42 @@ def proof(certificate: Certificate) -> str:
         return f"Proven. {certificate.claim}{ending}"
     so_far = " This is the best found so far." if ending else ""
     return f"Not proven best.{so_far}{ending} {certificate.claim}"
+
+
+def proofs_at_any_price(problem: SelectionProblem) -> dict[str, str]:
+    """The explorer's sentences on a set that is proven the best at a `price`, or of its `size`, on
+    one that is not (`none`), and on the `empty` set."""
+    scope, is_bilevel = describe_scope(problem, problem.rules.capacity), problem.settings.is_bilevel
+    beats = f"has a higher {describe_score(problem)}"
+    beats = beats if is_bilevel else "fits the training rows better"
+    allowed = "allowed " if problem.settings.has_rules else ""
+    return {
+        "price": f"Proven. No {scope} {beats} for its price. {NO_PROMISE}",
+        "size": f"Proven. No {allowed}set of this size {beats}. {NO_PROMISE}",
+        "none": "Not proven best. This is the best found so far.",
+        "empty": "No attribute is worth this price. Lower it to get a model.",
+    }
+
+
+def plain_proof(result: Result, running: bool) -> dict[str, str]:
+    """The explorer's `text` on a result's proof, with its `tone` and the exact claim as `detail`.
+
+    `running` says that the search goes on.
+    """
+    certificate, settings = result.selection.certificate, result.settings
+    texts = proofs_at_any_price(result.problem)
+    is_priced = settings.price and not settings.exact_count if settings.is_bilevel else settings.c2
+    if not certificate.proven:
+        text = texts["none"] + _CUT_SHORT.get("running" if running else certificate.ended, "")
+        text += f" {certificate.claim}" if settings.is_bilevel else ""
+    elif not result.model.attributes:
+        text = texts["empty"] if is_priced else "No attribute improves on a model with none."
+    elif is_priced:
+        text = texts["price"]
+    else:
+        text = f"{proof(certificate)} {NO_PROMISE}"
+    tone = "good" if certificate.proven and result.model.attributes else "info"
+    return {"text": text, "tone": tone, "detail": certificate.claim}
 
 
 def gap(point: PathPoint) -> str:

@@ -68,7 +68,7 @@ def read_path(
     return tuple(points.values())
 
 
-def _scope(problem: SelectionProblem, capacity: int) -> str:
+def describe_scope(problem: SelectionProblem, capacity: int) -> str:
     """The sets that a claim speaks of, in words, such as "set of at most 3 attributes"."""
     rules = problem.rules
     limits = []
@@ -88,7 +88,7 @@ def _read_answer(
 
     Sets are compared by objective + C2 · cost or, if the problem has no C2, by the objective alone.
     """
-    scope = _scope(problem, capacity)
+    scope = describe_scope(problem, capacity)
     if c2 := problem.settings.c2:
         bound = search.bound_at(c2, capacity)
         winner = (frontier := search.best).best_at(c2, capacity).winner

@@ -2,16 +2,37 @@
 
 from typing import cast
 
+import numpy as np
+
+from churnsift.core.features.dataset import Sample
 from churnsift.core.metrics.classification import ClassificationMetrics
 from churnsift.core.model.classifier import Classifier
 from churnsift.core.report.charts.score_charts import confusion_figure, roc_figure
-from churnsift.core.report.charts.style import Chart
+from churnsift.core.report.charts.spread import Spread, SpreadWords, histograms
+from churnsift.core.report.charts.style import CHURN, STAY, Chart
 from churnsift.core.report.export import html
 from churnsift.core.report.text import final_model
 from churnsift.core.report.text.findings import Findings
 from churnsift.core.report.text.scores import roc_table, which_rows
 from churnsift.core.schema.display import Names
 from churnsift.core.study.result import Result
+
+SPREAD_WORDS = SpreadWords(
+    "along the score", [("Left", CHURN), ("Stayed", STAY)], ("Looks safe", "Boundary", "Flagged")
+)
+REACH = 2.5  # of the picture's axis to each side, in the scores' root mean square
+
+
+def spread(result: Result, rows: Sample) -> Spread:
+    """Leavers and stayers along the score, with the margin between the scores -1 and 1.
+
+    The axis is scaled to the scores, so that the customers stay put while C1 narrows the margin.
+    """
+    scores = result.model.fit.scores(rows.encoded)
+    reach = max(REACH * np.average(scores**2, weights=rows.weights) ** 0.5, 1e-6)
+    inside = np.average(np.abs(scores) < 1 - 1e-6, weights=rows.weights)
+    heights = histograms(scores / reach, rows.weights, [rows.y > 0, rows.y < 0])
+    return Spread(heights, round(min(1 / reach, 1.0), 3), f"The margin holds {inside:.0%}")
 
 
 def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:

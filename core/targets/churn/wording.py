@@ -23,7 +23,7 @@ STRATA: tuple[str, ...] = ("customer who stayed", "churner")
 FOLD_MEMBERS = "churners or stayers"
 HINDSIGHT = "once a customer has left"
 OUTPUT, AVERAGE = "Risk", "Churn rate"
-SIGN, PATH_NOTE = "A score above zero means churn.", ""
+SIGN = "A score above zero means churn."
 LOSS_HELP = (
     "The hinge is the papers' loss. The squared loss usually ranks customers better, and is faster."
 )

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from churnsift.core.base.wording import number, percent
-from churnsift.core.report.charts.style import Chart
+from churnsift.core.features.dataset import Sample
+from churnsift.core.report.charts.spread import Spread, SpreadWords, histograms
+from churnsift.core.report.charts.style import STAY, Chart
 from churnsift.core.report.export.html import HEIGHT, render
 from churnsift.core.report.text import final_model, scores
 from churnsift.core.schema.display import REAL, Names
@@ -19,6 +22,20 @@ from churnsift.core.targets.number.charts import (
 from churnsift.core.targets.number.intervals import COVERAGE
 from churnsift.core.targets.number.model import Regressor
 from churnsift.core.targets.number.wording import accuracy_sentence
+
+SPREAD_WORDS = SpreadWords(
+    "by how far the model misses", [("", STAY)], ("Predicted too low", "Exact", "Too high")
+)
+REACH = 2.0  # of the picture's axis to each side, in standard deviations of the label
+
+
+def spread(result: Result, rows: Sample) -> Spread:
+    """The customers by their errors, with the tube within which an error costs nothing."""
+    assert rows.units
+    errors, epsilon = result.model.fit.scores(rows.encoded) - rows.y, result.settings.epsilon
+    heights = histograms(errors / REACH, rows.weights, [np.ones(len(errors), bool)])
+    free = f"Errors within ±{number(epsilon * rows.units.spread)} are free"
+    return Spread(heights, min(epsilon / REACH, 1.0), free if epsilon else "No error is free")
 
 
 def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:

@@ -28,10 +28,6 @@ FOLD_MEMBERS = "customers"
 HINDSIGHT = "together with '{label}'"
 OUTPUT, AVERAGE = "The prediction", "Average"
 SIGN = ""
-PATH_NOTE = (
-    "No model means always predicting the average. The hinge minimises absolute errors, so its R² "
-    "can fall as attributes come in."
-)
 LOSS_HELP = (
     "The hinge aims at the typical customer, and with ε at 0 huge values hardly move it. The "
     "squared loss with ε at 0 aims at the mean, so use that for totals."

@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from functools import partial
 
+from churnsift.core.report.explorer.bilevel import PriceExplorer
 from churnsift.core.settings import Settings
 from churnsift.core.study.recent import RecentStudies, key_of
 from churnsift.core.study.study import Standings, Study
 from churnsift.core.table.table import Table
+from churnsift.pages.ui.explorer import Source
 from churnsift.pages.ui.visit.jobs import Jobs
 from churnsift.pages.ui.visit.state import Visit
 
 # The LP-SVM page's long jobs. They would take half the cores from a search that must end in its
 # time limit, and they start again when that page is drawn.
-LP_SVM_JOBS = ("proof", "neighbours", "tuning", "trust", "by_c1", "concave", "reselect")
+LP_SVM_JOBS = ("proof", "trust", "concave", "reselect")
 
 
 @dataclass
@@ -57,3 +59,13 @@ class Searches:
 def searches_of(visit: Visit, table: Table) -> Searches:
     """The visit's bilevel searches, which last as long as its table."""
     return visit.cache.remember("searches", None, lambda: Searches(RecentStudies(table)))
+
+
+def explorer_of(visit: Visit, study: Study, job: object) -> tuple[PriceExplorer, Source]:
+    """The explorer of a study as its last `job` has left it, and the browser's source of it."""
+
+    def make() -> tuple[PriceExplorer, Source]:
+        explorer = PriceExplorer(study, visit.names)
+        return explorer, Source(explorer)
+
+    return visit.cache.remember("price explorer", (study, job, visit.names.key), make)

@@ -1,6 +1,5 @@
 """The Bilevel page's own controls and views."""
 
-from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -67,37 +66,18 @@ def _progress_figures(now: Standings, job: Job[Study]) -> None:
     )
 
 
-def _standings(
-    now: Standings,
-    table: Table,
-    shown: int | None = None,
-    pick: Callable[[int], None] | None = None,
-) -> None:
-    """Draw the best set of each count, and the runners-up. With `pick`, a click picks a count."""
-    names = state.current().names
-    figure, is_priced = count_figure(now, shown, names), bool(now.problem.settings.price)
-    left, right = st.columns(2, gap="large")
+def _standings(now: Standings, table: Table, shown: int | None = None) -> None:
+    """Draw the runners-up, and which attributes each count's best set has."""
+    names, (left, right) = state.current().names, st.columns(2, gap="large")
     with left:
-        if pick:
-            show.heading("Best score by count", "click a point for its model; hollow is unproven")
-            widgets.chart(figure, "by_count", pick)
-        else:
-            show.heading("Best score by count", "hollow is unproven; stop to look at a point")
-            show.chart(figure, "by_count_live")
-        if is_priced and now.problem.rules.even:
-            st.caption("A set would have to lie above the dotted line to be worth its price.")
+        ranking = "each count's best, ranked after the price; the scores are before it"
+        show.heading("Runners-up", ranking if now.problem.settings.price else now.aim)
+        show.small_table(bilevel.runners_up_table(now, names))
     with right:
         show.heading("Which attributes are in", "the best set of each count")
         if sets := bilevel.sets_by_count(now):
             grid = membership_figure(sets, "Attributes", attribute_colours(table), shown, 12, names)
-            counts = [int(count) for count in sets]
-            if pick:
-                widgets.chart(grid, "bilevel_membership", lambda k: pick(counts[k]))
-            else:
-                show.chart(grid, "bilevel_membership_live")
-    ranking = "each count's best, ranked after the price; the scores are before it"
-    show.heading("Runners-up", ranking if is_priced else now.aim)
-    show.small_table(bilevel.runners_up_table(now, names))
+            show.chart(grid, "bilevel_membership")
 
 
 def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None:
@@ -113,6 +93,8 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
         st.html(show.chips_html(winner, attribute_colours(table), state.current().names))
         _progress_figures(now, job)
         st.progress(job.control.progress.share)
+        show.heading("Best score by count", "hollow is unproven; stop to look at a point")
+        show.chart(count_figure(now, state.current().names), "by_count_live")
         _standings(now, table)
     else:
         st.progress(job.control.progress.share, job.control.progress.text or "Starting")
@@ -150,7 +132,7 @@ def overview(searches: Searches, study: Study, result: Result, test: bool) -> No
                 "highest score."
             )
             widgets.button("Show it", "show_fewest", partial(searches.pick, fewest))
-    _standings(now, result.table, len(result.model.attributes), searches.pick)
+    _standings(now, result.table, len(result.model.attributes))
     if not test or result.selection.is_void:
         return
     show.heading(

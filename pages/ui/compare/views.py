@@ -57,7 +57,8 @@ def question(visit: Visit, table: Table) -> Settings:
         help_ = "For all its counts and its tuning. A search then gives its best so far."
         widgets.number("Seconds for each method", name, seconds, change, (1, 3600), help=help_)
         controls.metric_box("Tune by")
-        controls.model_kind()
+        controls.shape()
+        controls.loss()
         controls.epsilon_slider(table)
     most = min(most, len(table.attributes))
     return shared_settings(visit.config.settings_of(SLOT)).replace(

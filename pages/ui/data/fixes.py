@@ -8,6 +8,7 @@ from churnsift.core.base.wording import counted
 from churnsift.core.table.roles.findings import IMPORTANT
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui.remedies import ON_A_MODEL
 from churnsift.pages.ui.visit.state import Visit
 
 if TYPE_CHECKING:  # it imports the solver
@@ -29,7 +30,6 @@ _BY_CODE = {
     "split-rows": "Keep them together",
     "weights": "Do not weight",
 }
-ON_A_MODEL = {"suspect": "Leave the leak out", "ageing": "Count dates as ages"}  # by code
 
 
 def _fix(notice: Notice) -> tuple[str, Option] | None:

@@ -3,11 +3,12 @@
 An *answer* is the best set so far for the sliders' present position, with its path: a `View`.
 """
 
-from dataclasses import dataclass, field, replace
+import time
+from dataclasses import dataclass, replace
 from functools import partial
 
 from churnsift.core.base.control import Control
-from churnsift.core.report.charts.path_charts import EARLIER_COLOURS, EarlierPath
+from churnsift.core.report.explorer.lp_svm import PlaneExplorer, plane_settings
 from churnsift.core.report.text.path import PathTables
 from churnsift.core.settings import Settings
 from churnsift.core.study.recent import RecentStudies, key_of
@@ -15,12 +16,13 @@ from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import progress
-from churnsift.pages.ui.visit.jobs import Job
+from churnsift.pages.ui.explorer import Source
+from churnsift.pages.ui.visit.jobs import PLANE, Job
 from churnsift.pages.ui.visit.state import Visit
 
 FIRST_ANSWER_SECONDS = 1.0  # the page waits this long for an answer before it shows the old one
 PROOF_SECONDS = 0.15  # and this long for the proof, which saves a second redraw when it is quick
-IDLE_SECONDS = 1.0
+FIRST_PROOF_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -40,28 +42,6 @@ class Answers:
 
     studies: RecentStudies
     shown: View | None = None
-    earlier_paths: list[EarlierPath] = field(
-        default_factory=list
-    )  # of earlier values of C1, the latest last
-
-    def show(self, view: View) -> None:
-        """Put an answer on view.
-
-        If only C1 has changed, the previous path's scores join `earlier_paths`, to be drawn
-        faintly.
-        """
-        before, self.shown = self.shown, view
-        if before is None or before.study is view.study:
-            return
-        was, now = before.study.settings, view.study.settings
-        if key_of(was.replace(c1=now.c1)) != key_of(now):  # more than C1 has changed
-            self.earlier_paths = []
-            return
-        ghost, c1 = EarlierPath.of(before.path), view.path.problem.svm.c1
-        others = [other for other in self.earlier_paths if other.c1 not in (c1, ghost.c1)]
-        if ghost.c1 != c1:
-            others.append(ghost)
-        self.earlier_paths = others[-len(EARLIER_COLOURS) :]
 
 
 def answers_of(visit: Visit, table: Table) -> Answers:
@@ -69,24 +49,54 @@ def answers_of(visit: Visit, table: Table) -> Answers:
     return visit.cache.remember("answers", None, lambda: Answers(RecentStudies(table)))
 
 
-def _prove(visit: Visit, studies: RecentStudies) -> Job[None]:
+def explorer_of(visit: Visit, table: Table) -> tuple[PlaneExplorer, Source]:
+    """The explorer for the visit's shape, loss and rules, and the browser's source of it."""
+    settings, names = plane_settings(visit.config), visit.names
+
+    def make() -> tuple[PlaneExplorer, Source]:
+        explorer = PlaneExplorer(answers_of(visit, table).studies, settings, names)
+        return explorer, Source(explorer)
+
+    return visit.cache.remember("explorer", (settings, names.key), make)
+
+
+def fill_plane(visit: Visit, table: Table) -> Job[None]:
+    """The job that works out the other steps of the sliders, outward from the present one."""
+    explorer, source = explorer_of(visit, table)
+    plane = explorer.plane
+    step = plane.step_of(visit.settings)
+    work = partial(plane.fill, step, is_watched=source.is_watched)
+    source.job = visit.jobs.ensure(PLANE, (plane, step), work)
+    return source.job
+
+
+def _prove(visit: Visit, table: Table) -> Job[None]:
     """The job that searches for the present settings, in place of any for earlier ones."""
     settings, asked, jobs = visit.settings, visit.config.asked, visit.jobs
-    key = settings, visit.config.picked_cost
+    explorer, source = explorer_of(visit, table)
+    key, plane = (settings, visit.config.picked_cost), explorer.plane
+    step = plane.step_of(settings)
 
-    def look_ahead(control: Control) -> None:
-        if not control.event.wait(IDLE_SECONDS):
-            studies.warm_neighbours(settings, control)
+    def are_steps_awaited() -> bool:
+        is_filling = source.job is not None and not source.job.done
+        return is_filling and source.is_watched() and bool(plane.unanswered(step))
 
     def work(control: Control) -> None:
-        studies.open(settings).run(control, path=True, asked=asked)
-        if not control.stopped:
-            jobs.start("neighbours", key, look_ahead)
+        # A long proof lets the other steps get their first good sets before it goes on.
+        study, start = plane.open(settings), time.monotonic()
+        study.run(control, None, True, asked, FIRST_PROOF_SECONDS)
+        plane.take(step, study)
+        seconds_left = asked.time_limit - (time.monotonic() - start)
+        if study.finished or control.stopped or seconds_left <= 0:
+            return
+        control.report("The proof waits for the sliders' other steps")
+        while are_steps_awaited() and not control.event.wait(0.1):
+            pass
+        study.run(control.within(seconds_left), path=True, asked=asked)
 
     if job := jobs.get("proof", key):
         return job
-    jobs.clear("neighbours")
-    find = partial(studies.find, key_of(settings))
+    find = partial(plane.studies.find, key_of(settings))
     is_known, job = find(), jobs.start("proof", key, work)
     if is_known:
         progress.wait(job, progress.STEP_SECONDS)
@@ -104,7 +114,7 @@ def last_view(visit: Visit, table: Table) -> View | None:
 def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None], bool]:
     """The answer so far, its job, and whether that was still running when the answer was read."""
     answers, asked = answers_of(visit, table), visit.config.asked
-    job = _prove(visit, answers.studies)
+    job = _prove(visit, table)
     running = not job.done
     if (study := answers.studies.find(key_of(visit.settings))) is None:
         return last_view(visit, table), job, running
@@ -115,7 +125,9 @@ def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None], bo
         path = visit.cache.remember("path", points, lambda: PathTables(result.problem, points))
         return View(asked, study, result, path)
 
-    answers.show(visit.cache.remember("answer", (job, study.path, running), read))
+    answers.shown = visit.cache.remember("answer", (job, study.path, running), read)
+    plane = explorer_of(visit, table)[0].plane
+    plane.take(plane.step_of(visit.settings), study)
     return answers.shown, job, running
 
 

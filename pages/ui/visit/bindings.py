@@ -17,10 +17,8 @@ from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.show import Tone
 
 RETIRED = 32  # widgets that are still listened to, since the browser may not have replaced them yet
-LINGERING = 2  # one action can replace a slider twice: for the first answer, and for the proof
 
 Action = Callable[[], object]
-Draw = Callable[[str, Any], object]  # a widget, by its key and value
 
 
 @dataclass(eq=False)
@@ -47,7 +45,6 @@ class Bindings:
     news: list[tuple[str, Tone]] = field(default_factory=list)  # its messages for the whole page
     _live: dict[str, Widget] = field(default_factory=dict)
     _retired: deque[Widget] = field(default_factory=lambda: deque(maxlen=RETIRED))
-    _lingering: dict[str, list[tuple[Widget, Draw]]] = field(default_factory=dict)  # latest first
     _page: str = ""
     _drawn: set[str] = field(default_factory=set)
     _pressed: deque[str] = field(default_factory=deque)
@@ -78,18 +75,6 @@ class Bindings:
         widget.on_change, self._live[name] = on_change, widget
         self._drawn.add(name)
         return widget.key
-
-    def draw_with_predecessors(self, name: str, draw: Draw) -> None:
-        """Draw the widget, and then the last ones that it replaced, for the page to hide.
-
-        The browser forgets a widget that leaves the page, along with a move that it has not sent.
-        """
-        live, last = self._live[name], self._lingering.get(name, [])
-        # A refused one would go on cancelling every press.
-        earlier = [(w, draw_it) for w, draw_it in last if w is not live and not w.refused]
-        self._lingering[name] = [(live, draw), *earlier[:LINGERING]]
-        for widget, draw_it in self._lingering[name]:
-            draw_it(widget.key, widget.value)
 
     def peek(self, name: str) -> Widget | None:
         """The live widget of this name, if there is one."""
@@ -153,14 +138,12 @@ class Bindings:
         if page != self._page:  # the browser mounts every widget anew
             for name in list(self._live):
                 self._retire(name)
-            self._lingering.clear()
         self._page, self._drawn, self._drawn_actions = page, set(), {}
 
     def end_page(self) -> None:
         """Retire the widgets that were not drawn, and put the drawn buttons' actions in force."""
         for name in self._live.keys() - self._drawn:
             self._retire(name)
-            self._lingering.pop(name, None)
         self._actions = self._drawn_actions
 
     def forget_widgets(self) -> None:
@@ -168,7 +151,6 @@ class Bindings:
         table."""
         self._live.clear()
         self._retired.clear()
-        self._lingering.clear()
 
     def _retire(self, name: str) -> None:
         if widget := self._live.pop(name, None):

@@ -10,6 +10,7 @@ from churnsift.core.base.errors import InputError
 from churnsift.pages.ui.remedies import on_page
 
 Value = TypeVar("Value")
+PLANE = "plane"  # the slot of the work for the LP-SVM page's sliders, which ends when that is left
 
 
 class Job(Generic[Value]):

@@ -115,6 +115,8 @@ def _apply_to_page(config: SelectorConfig, page: str, given: dict[str, Any], is_
         config.publish(page)
     elif is_new and page not in PAGE_TUNING:
         config.default = Default(cap=given.pop("max_attributes", None))
+    if page not in PAGE_TUNING and "max_attributes" in given:
+        config.set_cap(given.pop("max_attributes"))
     config.tune(page, **given)
 
 

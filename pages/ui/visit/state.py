@@ -53,6 +53,7 @@ class Visit(UserState):
     cache: Cache = field(default_factory=Cache)
     jobs: Jobs = field(default_factory=Jobs)
     polls: dict[str, Callable[[], None]] = field(default_factory=dict)  # see `progress.poll`
+    stoppable: list[threading.Event] = field(default_factory=list)  # see `progress.offer_stop`
     downloads: dict[str, Download] = field(default_factory=dict)  # by secret token
 
     def __post_init__(self) -> None:

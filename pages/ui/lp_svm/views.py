@@ -1,76 +1,67 @@
-"""The LP-SVM page's own controls, and its tables."""
+"""What the LP-SVM page has around the explorer."""
 
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from churnsift.core.base.control import Control
 from churnsift.core.base.wording import number
 from churnsift.core.metrics.base import MEASURES, formatted
+from churnsift.core.report.explorer.lp_svm import PlaneExplorer
+from churnsift.core.report.export.explorer import to_html
 from churnsift.core.report.export.spreadsheets import to_csv
-from churnsift.core.report.text.path import C2_TITLE, MOST_POINTS, exactly
+from churnsift.core.report.text.path import MOST_POINTS
+from churnsift.core.report.text.scores import key_figures
 from churnsift.core.study.cross_checks import solve_concave
+from churnsift.core.study.result import Result
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui.lp_svm.answers import View
 from churnsift.pages.ui.visit.state import Visit
 
-C2_HELP = (
-    "The price of using one more attribute. Higher keeps fewer, and each step changes the set."
+DOWNLOAD_HELP = (
+    "The sliders and pictures as one page that works offline. It holds no customer rows."
 )
 
 
-def shown_c2(visit: Visit, view: View) -> float | None:
-    """The visitor's C2 or, until they set one, a C2 that gives the model on view, if any does."""
-    c2 = visit.settings.c2
-    return (
-        view.path.within(view.asked.max_attributes).c2_for(view.result.model) if c2 is None else c2
-    )
+def offer(visit: Visit) -> None:
+    """Offer the C1 and C2 of an address that named no table."""
+    if prices := visit.config.offered:
+        named = " and ".join(f"{name.upper()} = {number(price)}" for name, price in prices.items())
+        with show.row():
+            show.note(f"The address had {named}, perhaps for another table. That is not in force.")
+            widgets.button("Use that here", "take_offer", lambda: visit.config.change(**prices))
+            widgets.button("Dismiss", "drop_offer", prices.clear, type="tertiary")
 
 
-def c2_slider(visit: Visit, view: View) -> None:
-    """Draw the slider for C2, on which each step gives another model.
+def download_explorer(visit: Visit, view: View, explorer: PlaneExplorer) -> None:
+    """Draw the button that gives the explorer, at its present position, as one HTML file."""
+    at = explorer.position(visit.config)
 
-    A C2 that was set on another path takes the place of the step that gives the same model.
-    """
-    path, c2 = view.path.within(view.asked.max_attributes), shown_c2(visit, view)
-    standing = visit.cache.remember("c2_steps", path, lambda: dict(path.c2_steps))
-    if c2 is not None and c2 not in standing:
-        for step, stretch in list(standing.items()):
-            if stretch.low <= c2 < stretch.high:
-                standing[c2] = standing.pop(step)
-    # Without a C2, the thumb waits between the values that give more and fewer attributes.
-    value = (path.skipped_at(view.result.model), "none") if c2 is None else (c2, exactly(c2))
-    widgets.steps(
-        C2_TITLE,
-        "c2",
-        {step: exactly(step) for step in sorted(standing)},
-        value,
-        lambda new: visit.config.change(c2=new),
-        unset="none",
-        help=C2_HELP,
-    )
+    def make() -> str:
+        explorer.complete(view.asked, Control().within(view.asked.time_limit), turns=0)
+        return to_html(explorer, at, view.result, Control())
+
+    look = {"disabled": view.stale, "help": DOWNLOAD_HELP, "width": "stretch"}
+    downloads.button("Download the explorer", "explorer.html", make, **look)
 
 
-def size_note(visit: Visit) -> str:
-    """A sentence on what decides the count. A C2 that the user has not set decides nothing."""
-    if visit.config.picked_cost is not None:
-        return f"Your click caps the cost at {visit.config.picked_cost:g}."
-    names = {"c2": "C2", "max_attributes": "the limit", "budget": "the budget"}
-    given = [text for name, text in names.items() if getattr(visit.settings, name) is not None]
-    return f"Count set by {' and '.join(given)}." if given else "C2 follows the suggested count."
+def test_figure(result: Result) -> None:
+    """Draw the model's main score on test rows, and the cautions that only those rows raise."""
+    show.figures([show.Figure(*figure) for figure in key_figures(result.test, "test")[:2]])
+    for caution in result.cautions(test=True):
+        if caution not in result.cautions(test=False):
+            show.note(caution, "warning")
 
 
-def path_table(visit: Visit, view: View) -> None:
-    """Draw the best set of each size as a table, with its download."""
+def all_sets(visit: Visit, view: View) -> None:
+    """Draw the best set of each size as a table, and offer the paper's other method."""
     path = view.path
     table, metric = path.table, path.problem.settings.metric
     ranges = [
         "none" if pd.isna(low) else f"{number(low)} to {number(high)}"
         for low, high in zip(table["c2_from"], table["c2_to"], strict=True)
     ]
-    show.heading(
-        "The best set at each size", "proven means that no set fits the training rows better"
-    )
     readable = {
         path.limit_title: table["limit"].map("{:g}".format),
         "Proven": table["proven"],
@@ -81,16 +72,25 @@ def path_table(visit: Visit, view: View) -> None:
             visit.names.joined(path.problem.names(p.model.attributes)) for p in path.points
         ],
     }
-    downloads.button("Download the path", "path.csv", lambda: to_csv(table), disabled=view.stale)
+    with show.row():
+        detail = "proven means that no set of that size fits the training rows better"
+        show.heading("The best set at each size", detail)
+        downloads.button(
+            "Download the path", "path.csv", lambda: to_csv(table), disabled=view.stale
+        )
     show.small_table(pd.DataFrame(readable).head(MOST_POINTS))
+    concave = partial(_concave_beside_exact, visit, view)
+    widgets.fold("The paper's concave method", "concave_open", concave)
 
 
-def concave_beside_exact(visit: Visit, view: View) -> None:
+def _concave_beside_exact(visit: Visit, view: View) -> None:
     """Draw the paper's concave approximation beside the exact answer."""
     if view.result.settings.shape == "pairs":
         show.note("The paper's approximation has no pairs. Choose Lines or Curves to compare it.")
         return
-    exact, c2, seconds = view.result, shown_c2(visit, view) or 0.0, visit.settings.time_limit
+    exact, c2, seconds = view.result, visit.settings.c2, visit.settings.time_limit
+    if c2 is None:  # take one that gives the model on view, if any does
+        c2 = view.path.within(view.asked.max_attributes).c2_for(exact.model) or 0.0
     key = view.study, c2, exact.problem.rules, exact.model, seconds
     concave = progress.outcome("concave", key, partial(solve_concave, exact, c2, seconds), 0.5)
     if concave is None:

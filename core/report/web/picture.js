@@ -1,5 +1,7 @@
 // Draws the scene that the two sliders stand at, and reports where they were let go.
 
+import { add } from "./dom.js";
+
 /**
  * @typedef {object} Scene The model with one number of attributes.
  * @property {number} count
@@ -23,20 +25,6 @@ const KEYS = {
   ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [0, -1], PageDown: [0, 1], // a clicker's too
   ArrowDown: [1, -1], ArrowUp: [1, 1],
 };
-
-/**
- * Append an HTML or SVG element. Users' text only ever becomes its textContent.
- * @param {Element} parent
- * @param {string} tag
- * @param {Attributes} attributes
- * @param {string | number} text
- */
-function add(parent, tag, attributes = {}, text = "") {
-  const child = document.createElementNS(parent.namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, String(value));
-  child.textContent = String(text);
-  return parent.appendChild(child);
-}
 
 /**
  * @param {HTMLElement} list
@@ -101,7 +89,7 @@ function drawCurve(svg, scenes, at, called) {
  * @param {ParentNode} component.parentElement
  * @param {(name: string, value: number[]) => void} component.setStateValue
  */
-export default function ({ data, parentElement, setStateValue }) {
+export default function drawPicture({ data, parentElement, setStateValue }) {
   /** @type {HTMLElement & {stop?: () => void}} */
   const stage = parentElement.querySelector(".cs-stage");
   /** @type {(what: string) => HTMLElement[]} */
@@ -118,7 +106,7 @@ export default function ({ data, parentElement, setStateValue }) {
 
   function draw() {
     const [at, called] = sliders.map((slider) => Number(slider.value)), scene = scenes[at];
-    const top = stage.getBoundingClientRect().top + stage.closest(".stMain").scrollTop;
+    const top = stage.getBoundingClientRect().top + (stage.closest(".stMain") ?? document.documentElement).scrollTop;
     stage.style.height = `${Math.max(innerHeight - top - 12, 420)}px`;
     all("h1")[0].textContent = scene.sentences[called - 1];
     all(".cs-reach h2 b")[0].textContent = `${scene.reached[called - 1]} reached`;
@@ -133,7 +121,7 @@ export default function ({ data, parentElement, setStateValue }) {
   const report = () => setStateValue("at", [scenes[sliders[0].valueAsNumber].count, sliders[1].valueAsNumber]);
   /** @param {KeyboardEvent} event */
   function press(event) {
-    const hidden = stage.closest("[data-retained]");
+    const hidden = stage.closest("[data-retained], [hidden]");
     if (!(event.key in KEYS) || event.altKey || event.ctrlKey || event.metaKey || hidden) return;
     const [which, step] = KEYS[event.key];
     event.preventDefault();
@@ -150,7 +138,7 @@ export default function ({ data, parentElement, setStateValue }) {
   addEventListener("keydown", press, until);
   addEventListener("resize", draw, until);
   const moved = new ResizeObserver(draw); // a sidebar or a note has gone
-  moved.observe(stage.closest("[data-testid=stMainBlockContainer]"));
+  moved.observe(stage.closest("[data-testid=stMainBlockContainer]") ?? document.body);
   stage.stop?.();
   draw();
   return (stage.stop = () => (ending.abort(), moved.disconnect()));

@@ -1,0 +1,134 @@
+// The sliders, each with a box for an exact value. They are the browser's own, for touch and screen readers.
+
+import { add, rounded, write } from "./dom.js";
+/** @import { State } from "./state.js" */
+/** @import { Stepped } from "./types.js" */
+
+/**
+ * @typedef {object} Hand How a control tells the explorer what the user does.
+ * @property {(control: Element) => void} hold
+ * @property {() => void} moved
+ * @property {(control: Element) => void} release
+ */
+
+const FINE = 500; // positions of the price slider
+/** @type {Record<string, number>} */
+const DIRECTIONS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
+
+class Slider {
+  isDragged = false;
+  #isKeyed = false;
+  #isTyping = false;
+
+  /**
+   * @param {Element} parent
+   * @param {{title: string, hint: string}} words
+   * @param {[number, number]} limits Of a typed value.
+   * @param {Hand} hand
+   * @param {(value: number) => void} typed
+   */
+  constructor(parent, { title, hint }, [least, most], hand, typed) {
+    const row = add(parent, "div", { class: "cs-slider" });
+    add(row, "b", {}, title);
+    const look = { type: "text", inputmode: "decimal", "aria-label": `Exact ${title}`, placeholder: "none" };
+    this.box = /** @type {HTMLInputElement} */ (add(row, "input", look));
+    const range = { type: "range", role: "slider", min: 0, "aria-label": title };
+    this.range = /** @type {HTMLInputElement} */ (add(row, "input", range));
+    this.note = add(row, "small", {}, hint);
+    const error = add(row, "small", { class: "cs-refused", role: "alert" });
+    this.range.addEventListener("input", () => write(error, ""));
+    this.#watchHand(hand);
+    this.box.addEventListener("input", () => (this.#isTyping = true));
+    this.box.addEventListener("blur", () => (this.#isTyping = false, hand.moved()));
+    this.box.addEventListener("change", () => {
+      const text = this.box.value.trim(), value = text ? Number(text) : NaN, isValid = least <= value && value <= most;
+      const advice = `Type a number from ${least} to ${most.toLocaleString("en")}, with a point for decimals.`;
+      write(error, isValid ? "" : `“${text}” was not used. ${advice}`);
+      this.#isTyping = false;
+      if (isValid) typed(value);
+      hand.release(this.box);
+    });
+  }
+
+  /** @param {Hand} hand */
+  #watchHand(hand) {
+    const { range } = this;
+    const letGo = () => (this.isDragged = this.#isKeyed = false, hand.release(range));
+    range.addEventListener("pointerdown", ({ button }) => button || (this.isDragged = true, hand.hold(range)));
+    range.addEventListener("keydown", () => (this.#isKeyed = true, hand.hold(range)));
+    for (const end of ["pointerup", "touchend", "touchcancel", "keyup", "blur"]) range.addEventListener(end, letGo);
+    // A screen reader sends only this. A key that is held down sends it at each step.
+    range.addEventListener("change", () => this.#isKeyed || letGo());
+  }
+
+  /** @type {(position: number, last: number, exact: number | null, spoken: string) => void} */
+  show(position, last, exact, spoken) {
+    this.range.max = String(last);
+    this.range.value = String(position);
+    this.range.ariaValueText = spoken;
+    if (!this.#isTyping) this.box.value = exact === null ? "" : String(rounded(exact, 6));
+  }
+}
+
+/**
+ * Add the slider for C1 or ε, and return the function that redraws it.
+ * @param {Element} parent
+ * @param {State} state
+ * @param {Stepped} stepped
+ * @param {Hand} hand
+ */
+export function steppedSlider(parent, state, stepped, hand) {
+  const { name } = stepped;
+  const slider = new Slider(parent, stepped, stepped.limits, hand, (value) => state.moveStep(name, value));
+  // A typed value is a step of its own, also before the server has heard of it.
+  const steps = () => [...new Set([...state.content.sliders.find((s) => s.name === name).steps, state.at[name]])];
+  let shown = steps();
+  slider.range.addEventListener("input", () => {
+    state.moveStep(name, shown[slider.range.valueAsNumber]);
+    hand.moved();
+  });
+  return () => {
+    if (!slider.isDragged) shown = steps().sort((a, b) => a - b);
+    const value = state.at[name];
+    slider.show(shown.indexOf(value), shown.length - 1, value, String(rounded(value, 3)));
+  };
+}
+
+/**
+ * Add the slider for the price of an attribute, and return the function that redraws it.
+ * @param {Element} parent
+ * @param {State} state
+ * @param {Hand} hand
+ */
+export function priceSlider(parent, state, hand) {
+  const { price } = state.content;
+  const slider = new Slider(parent, price, [0, price.most], hand, (c2) => state.jump({ ...state.at, c2, size: null }));
+
+  /** @param {number} direction Go to the next set that a price gives, so that each key changes something. */
+  function step(direction) {
+    const size = state.shown?.model.size;
+    const reachable = (state.sliceAt(state.at)?.models ?? []).filter((model) => model.c2 !== null);
+    const next = direction > 0 ? reachable.findLast((m) => m.size < size) : reachable.find((m) => m.size > size);
+    if (next) state.pick(next);
+    else state.movePrice(Math.min(Math.max(state.placeOf(state.share) + direction / 25, 0), 1));
+  }
+
+  slider.range.addEventListener("keydown", (event) => {
+    if (!(event.key in DIRECTIONS) || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    step(DIRECTIONS[event.key]);
+    hand.moved();
+  });
+  slider.range.addEventListener("input", () => {
+    const position = slider.range.valueAsNumber, change = position - Math.round(FINE * state.placeOf(state.share));
+    // A screen reader moves a slider by one position, with no key and no pointer.
+    if (Math.abs(change) === 1 && !slider.isDragged) step(change);
+    else state.movePrice(position / FINE);
+    hand.moved();
+  });
+  return () => {
+    const share = `${rounded(100 * state.share, 2)}% ${price.of}`;
+    slider.show(Math.round(FINE * state.placeOf(state.share)), FINE, state.at.c2 ?? state.shown?.model.c2 ?? null, share);
+    write(slider.note, `${share}. ${price.hint}`);
+  };
+}
