@@ -52,7 +52,7 @@ class PriceExplorer(Explorer):
 
     def controls(self) -> Json:
         """The slider for the price."""
-        hint = "What an attribute must add to the score."
+        hint = "Higher keeps fewer."
         price = {"title": PRICE_TITLE, "hint": hint, "shares": SHARES, "most": 1.0}
         price |= {"of": "of a perfect score", "totalPerC1": 1.0}
         return {

@@ -27,6 +27,7 @@ from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import TIE
 
 SHARES = (1e-5, 1.0)  # the ends of the C2 slider; its left end stands for 0
+OTHER_EPSILONS_SECONDS = 15.0
 HINTS = {
     "c1": "Higher fits the training rows more tightly.",
     "c2": "Higher keeps fewer attributes.",
@@ -72,8 +73,17 @@ class PlaneExplorer(Explorer):
         return step._asdict() | {"c2": config.settings.c2, "size": config.picked}
 
     def complete(self, asked: Settings, control: Control, turns: int = TURNS) -> None:
-        """Work out what is missing at and around the step of `asked`, with `turns` at proofs."""
-        self.plane.fill(self.plane.step_of(asked), control, turns=turns, with_centre=True)
+        """Work out what is missing at and around the step of `asked`, with `turns` at proofs.
+
+        A file has no server to ask for more. So the other values of ε then get their steps of C1
+        too, as far as a short time allows.
+        """
+        centre = self.plane.step_of(asked)
+        self.plane.fill(centre, control, turns=turns, with_centre=True)
+        control = control.within(OTHER_EPSILONS_SECONDS)
+        for step in self.plane.around(centre):
+            if step.epsilon != centre.epsilon:
+                self.plane.fill(step, control, turns=min(turns, 1))
 
     def recommend(self, config: SelectorConfig) -> None:
         """Mark the default model on the map, if it was chosen for this shape, loss and rules."""

@@ -16,10 +16,10 @@ import { modelsToDraw, pathFigure, scoreFigure } from "./charts.js";
 
 const MANY = 8; // attributes, beyond which their names get smaller type
 const CONFIG = { displayModeBar: false, doubleClick: false }; // given once, since Plotly is slow to compare it
-const WAITING = "This position is not worked out yet.";
 
 export class Explorer {
   state = new State();
+  unknown = "This position is not worked out yet."; // what is said where there is no model
   /** @type {Set<Element>} */ #held = new Set(); // a press on one control comes before the last one hears of its end
   #owesServer = false; // its position is still to be taken, once no hand is on a control
   /** @type {Plotly | undefined} */ #plotly;
@@ -44,6 +44,7 @@ export class Explorer {
     /** @type {Hand} */
     const hand = { hold: (what) => this.#hold(what), moved: () => this.#redraw(), release: (what) => this.#release(what) };
     const sliders = this.#part(".cs-sliders"), [first, ...others] = content.sliders;
+    sliders.classList.toggle("cs-with-epsilon", others.length > 0);
     this.#sliders = [
       ...(first ? [steppedSlider(sliders, state, first, hand)] : []),
       ...(content.price ? [priceSlider(sliders, state, hand)] : []),
@@ -143,7 +144,7 @@ export class Explorer {
     this.#ifChanged("map", [this.#news, at.epsilon], () => this.#map?.draw());
     this.#map?.mark();
     this.root.classList.toggle("cs-waiting", !shown);
-    write(proof, shown?.proof.text ?? WAITING);
+    write(proof, shown?.proof.text ?? this.unknown);
     proof.className = `cs-proof cs-note cs-${shown?.proof.tone ?? "warning"}`;
     proof.title = shown?.proof.detail ?? "";
     if (model) this.#ifChanged("answer", [model, this.#news], () => this.#drawAnswer(model));
