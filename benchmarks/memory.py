@@ -28,7 +28,7 @@ def work_and_leave(visitor: Dashboard) -> None:
     visitor.go("LP-SVM")
     visitor.sees("Shape of effects")
     visitor.press("As published")
-    visitor.nudge("c1", -1)
+    visitor.nudge("C1", -1)
     visitor.sees("Proven.")
     visitor.press("Keep this model")
     visitor.go("Campaign")

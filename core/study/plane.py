@@ -5,6 +5,7 @@ Its steps are worked out at the present C1, and those of C1 at the present ε.
 """
 
 import math
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -17,7 +18,7 @@ from churnsift.core.base.pool import BackgroundPool, InlinePool
 from churnsift.core.evaluation.cross_validation import Folds, GridPoint
 from churnsift.core.evaluation.grids import EPSILONS, c1_grid
 from churnsift.core.settings import Settings
-from churnsift.core.study.recent import RecentStudies
+from churnsift.core.study.recent import RecentStudies, key_of
 from churnsift.core.study.study import SearchState, Study
 
 # The steps take turns at their proofs. A turn is short, so that other visitors get theirs.
@@ -35,7 +36,7 @@ class Step(NamedTuple):
 class Plane:
     """The studies and cross-validations at all steps, for settings that are otherwise the same.
 
-    It calls `on_path` when a step's study may have news, and `on_scores` when a step has been
+    It calls `on_path` when a step's path has changed, and `on_scores` when a step has been
     cross-validated. A large table's studies do not all fit in memory, so it keeps none itself.
     """
 
@@ -52,7 +53,9 @@ class Plane:
         self.scores: dict[Step, GridPoint | None] = {}  # None if the folds cannot be fitted
         self._on_path, self._on_scores = on_path, on_scores
         self._turns: dict[Step, int] = {}  # that each step with an answer has had at its proof
-        self._states: dict[Step, SearchState] = {}
+        self._states: dict[str, tuple[object, SearchState]] = {}  # by `key_of`, with its outline
+        self._outlines: dict[Step, object] = {}  # of each path as `on_path` last saw it
+        self._locks: dict[Step, threading.Lock] = {}
         self._folds: Folds | None = None
 
     def step_of(self, settings: Settings) -> Step:
@@ -79,20 +82,25 @@ class Plane:
     def open(self, settings: Settings, in_background: bool = False) -> Study:
         """The study for these settings, which goes on from where the plane's search of it got."""
         study = self.studies.open(settings, in_background)
-        if state := self._states.get(self.step_of(settings)):
-            study.resume(state)
+        if saved := self._states.get(key_of(settings)):
+            study.resume(saved[1])
         return study
 
     def take(self, step: Step, study: Study) -> None:
         """Record how far a step's study has got, whoever ran it."""
         if not study.ready:
             return
-        cap = self.settings.cap or math.inf
-        is_proven = all(p.proven for p in study.path if len(p.model.attributes) <= cap)
-        self._turns[step] = TURNS if is_proven or study.finished else self._turns.get(step, 0)
-        if not study.running and (state := study.state()):
-            self._states[step] = state
-        self._on_path(step, study)
+        with self._locks.setdefault(step, threading.Lock()):
+            path, cap, key = study.path, self.settings.cap or math.inf, key_of(study.settings)
+            is_proven = all(point.proven for point in path if len(point.model.attributes) <= cap)
+            self._turns[step] = TURNS if is_proven or study.finished else self._turns.get(step, 0)
+            outline = [(point.model.attributes, point.bound) for point in path]
+            is_saved = key in self._states and self._states[key][0] == outline
+            if not (is_saved or study.running) and (state := study.state()):
+                self._states[key] = outline, state
+            if self._outlines.get(step) != outline:
+                self._on_path(step, study)
+                self._outlines[step] = outline
 
     def unanswered(self, centre: Step) -> list[Step]:
         """The steps `around` this one that have no path yet."""
@@ -103,10 +111,10 @@ class Plane:
         try:
             study = self.open(settings, in_background=True)
             study.run(control, InlinePool(), True, settings, seconds)
+            self.take(step, study)
         except InputError:  # the solver refuses this C1, and says why if the user goes there
             self._turns[step] = TURNS
             return
-        self.take(step, study)
         if seconds and not control.stopped:
             self._turns[step] += 1
 

@@ -65,7 +65,6 @@ class PlaneExplorer(Explorer):
         super().__init__(studies.table, settings, names)
         self.plane = Plane(studies, settings, self._add_path, self._add_scores)
         self._recommended: Json | None = None
-        self._described: dict[Step, object] = {}  # what each slice was made from
 
     def position(self, config: SelectorConfig) -> Json:
         """Where a user's settings put the sliders."""
@@ -157,11 +156,8 @@ class PlaneExplorer(Explorer):
         return self._place(path, result.model)
 
     def _add_path(self, step: Step, study: Study) -> None:
-        """Describe a step's path, unless it is as it was."""
-        made_from = [(point.model.attributes, point.bound) for point in study.path]
-        if self._described.get(step) == made_from:
-            return
-        self._described[step], settings = made_from, self.plane.settings_at(step)
+        """Describe a step's path as a slice."""
+        settings = self.plane.settings_at(step)
         result = study.result(settings.replace(c2=0.0))
         path = PathTables(result.problem, result.selection.path).within(settings.cap)
         ranges = {span.model.attributes: span for span in path.c2_ranges}

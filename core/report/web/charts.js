@@ -119,7 +119,7 @@ export function scoreFigure(content, models, shown, box, slice, ghost) {
     ...through(x, training, { line: { color: GREY, width: 1.5, dash: "dash" } }),
     ...through(earlier.map((m) => m.size), earlier.map((m) => m.score[0]), { line: { color: GHOST, width: 1.5 } }),
     ...through([sizes[0], sizes.at(-1)], [slice.baseline, slice.baseline], { line: { color: GREY, dash: "dot", width: 1.5 } }),
-    { ...ring, xanchor: shown.size, yanchor: Math.max(shown.score[0], bottom - room / 3), line: { color: MARKED, width: 3 } },
+    { ...ring, xanchor: shown.size, yanchor: shown.score[0], line: { color: MARKED, width: 3 } },
   ];
   return { data, layout: { ...layout, shapes } };
 }

@@ -24,7 +24,7 @@ from churnsift.core.targets.number.model import Regressor
 from churnsift.core.targets.number.wording import accuracy_sentence
 
 SPREAD_WORDS = SpreadWords(
-    "by how far the model misses", [("", STAY)], ("Predicted too low", "Exact", "Too high")
+    "by how far the model misses", [("", STAY)], ("Predicted too high", "Exact", "Too low")
 )
 REACH = 2.0  # of the picture's axis to each side, in standard deviations of the label
 
@@ -32,7 +32,7 @@ REACH = 2.0  # of the picture's axis to each side, in standard deviations of the
 def spread(result: Result, rows: Sample) -> Spread:
     """The customers by their errors, with the tube within which an error costs nothing."""
     assert rows.units
-    errors, epsilon = result.model.fit.scores(rows.encoded) - rows.y, result.settings.epsilon
+    errors, epsilon = rows.y - result.model.fit.scores(rows.encoded), result.settings.epsilon
     heights = histograms(errors / REACH, rows.weights, [np.ones(len(errors), bool)])
     free = f"Errors within ±{number(epsilon * rows.units.spread)} are free"
     return Spread(heights, min(epsilon / REACH, 1.0), free if epsilon else "No error is free")
