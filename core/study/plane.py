@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from churnsift.core.base.blas import one_blas_thread
@@ -23,6 +24,8 @@ from churnsift.core.study.study import SearchState, Study
 
 # The steps take turns at their proofs. A turn is short, so that other visitors get theirs.
 TURNS, TURN_SECONDS = 5, 2.0
+BEFORE_PROOFS = 2  # stages: good sets, and the folds
+STAGES = BEFORE_PROOFS + TURNS
 PAUSE_SECONDS = 0.2
 
 
@@ -128,7 +131,7 @@ class Plane:
             self._on_scores(step)
 
     def _stages(
-        self, centre: Step, turns: int, with_centre: bool
+        self, centre: Step, with_centre: bool
     ) -> Iterator[tuple[str, list[Callable[[Control], None]]]]:
         """What is left to do, stage by stage: each one's progress report, and its pieces."""
         steps, search = self.around(centre), self._search
@@ -138,19 +141,20 @@ class Plane:
         unscored = [s for s in steps if s not in self.scores and s.epsilon == centre.epsilon]
         yield "Scoring on folds", [partial(self._cross_validate, step) for step in unscored]
         self._folds = None  # their matrices are not needed for the proofs
-        for turn in range(turns):
+        for turn in range(TURNS):
             due = [step for step in searched if self._turns.get(step, TURNS) <= turn]
-            yield "Proving", [partial(search, step, TURN_SECONDS) for step in due]
+            text = f"Proving, round {turn + 1} of {TURNS}"
+            yield text, [partial(search, step, TURN_SECONDS) for step in due]
 
     def fill(
         self,
         centre: Step,
         control: Control,
         is_watched: Callable[[], bool] = lambda: True,
-        turns: int = TURNS,
+        stages: int = STAGES,
         with_centre: bool = False,
     ) -> None:
-        """Work outward from `centre`: good sets first, then the folds, then `turns` at the proofs.
+        """Work outward from `centre`, in `stages`: good sets, the folds, and turns at the proofs.
 
         The search at `centre` itself is the caller's, unless `with_centre`. The work pauses while
         not `is_watched()`.
@@ -163,7 +167,7 @@ class Plane:
                 yield piece
 
         quiet = Control(event=control.event)  # a piece that has begun is not cut short by the clock
-        for text, pieces in self._stages(centre, turns, with_centre):
+        for text, pieces in islice(self._stages(centre, with_centre), stages):
             pool = BackgroundPool(None if self.studies.room() > 1 else 1)
             done = pool.map(lambda _, piece: piece(quiet), None, when_watched(pieces), control)
             for count in range(len(pieces)):

@@ -108,10 +108,20 @@ def test_the_maps_point_moves_both_sliders_and_its_star_is_the_recommended_model
 
 def test_values_can_be_typed_and_keys_and_fingers_move_the_sliders(dashboard, demo):
     page = dashboard.page
-    dashboard.type(f"Exact {C1}", "0.0123")
     dashboard.type(f"Exact {C2}", "0,5")
     dashboard.sees("“0,5” was not used")
-    dashboard.type(f"Exact {C2}", "0.45678")
+    dashboard.nudge(C1, 1)
+    expect(page.get_by_text("was not used")).to_have_count(0)
+    # C2's box is selected before the next frame shows what the new C1 makes of it.
+    page.evaluate("""() => {
+      const [c1, c2] = document.querySelectorAll('.cs-slider [type=text]');
+      c1.value = '0.0123';
+      c1.dispatchEvent(new Event('change'));
+      c2.focus();
+      c2.select();
+      return new Promise(requestAnimationFrame);
+    }""")
+    page.keyboard.type("0.45678\n")
     count = len(agrees_with_the_command(dashboard, demo))
     assert dashboard.address()["c2"] == ["0.45678"] and dashboard.controls()[C1] == "0.0123"
     dashboard.nudge(C2, 1)
@@ -197,6 +207,9 @@ def test_the_download_works_offline_and_keeps_names_as_text(visitor, browser, tm
         for name, key in ((C1, "End"), (C2, "Home")):
             page.get_by_role("slider", name=name).press(key)
         assert all(now != was for now, was in zip(view(page)[2:], before[2:], strict=True))
+        page.get_by_label(f"Exact {C1}").fill("0.3")
+        page.keyboard.press("Enter")
+        expect(page.get_by_label(f"Exact {C1}")).to_have_value("0.2")
         expect(page.locator(".cs-chip", has_text="<b>in</b>")).to_have_count(1)
         page.get_by_role("button", name="Present").click()
         page.keyboard.press("ArrowUp")

@@ -17,6 +17,7 @@ from churnsift.core.report.explorer.lp_svm import PlaneExplorer
 from churnsift.core.schema.display import REAL
 from churnsift.core.settings import Settings
 from churnsift.core.study import recent
+from churnsift.core.study.plane import STAGES
 from churnsift.core.study.recent import RecentStudies, key_of
 from churnsift.core.study.study import Study
 from churnsift.core.table.demos import DEMOS
@@ -32,8 +33,8 @@ def explorer_of(table, **options):
     )
 
 
-def slices_of(table, turns=5, **options):
-    (explorer := explorer_of(table, **options)).complete(explorer.settings, Control(), turns)
+def slices_of(table, stages=STAGES, **options):
+    (explorer := explorer_of(table, **options)).complete(explorer.settings, Control(), stages)
     return sorted(explorer.news(0)["slices"], key=lambda s: (s["epsilon"], s["c1"]))
 
 
@@ -78,7 +79,7 @@ def test_before_the_proofs_no_set_that_is_beaten_looks_proven():
     )
     table, beaten = churnsift.read_table(frame), 0
     for early, final in zip(
-        slices_of(table, 0, loss="squared"), slices_of(table, loss="squared"), strict=True
+        slices_of(table, 1, loss="squared"), slices_of(table, loss="squared"), strict=True
     ):
         for model, c2 in priced(early["models"]):
             best = next(other for other in final["models"] if other.get("from", np.inf) <= c2)

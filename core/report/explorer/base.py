@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from churnsift.core.base.notices import Notice
@@ -21,6 +21,10 @@ from churnsift.core.table.table import Table
 
 MOST_MODELS = 40  # of a slice; a larger set is described once the slider is let go on it
 LONGEST_LABEL = 22  # characters
+SAID = ("no-signal", "recommended", "folds")  # codes of notices that the explorer has words for
+OPTIMISTIC = Notice(
+    "optimistic", "Validation scores are optimistic here, so do not compare them with test scores."
+)
 
 
 def short(value: float) -> float | None:
@@ -96,10 +100,15 @@ class Explorer(ABC):
             "present": present,
         }
 
-    def _cautions(self, result: Result, test: bool) -> Iterable[Notice]:
-        """A result's cautions, but for those that its headline or the map has."""
-        said = {"no-signal", "recommended", *(["folds"] if test else [])}
-        return (notice for notice in result.cautions(test) if notice.code not in said)
+    def _cautions(self, result: Result, test: bool) -> Iterator[Notice]:
+        """A result's cautions, but for what its headline, its proof or the map says."""
+        is_priced_out = bool(result.settings.c2) and not result.model.attributes
+        if result.settings.is_bilevel and not test:
+            yield OPTIMISTIC
+        for notice in result.cautions(test):
+            has_other_cause = any(remedy.name != "c2" for remedy in notice.remedies)
+            if notice.code not in SAID and (has_other_cause or not is_priced_out):
+                yield notice
 
     def describe(
         self,

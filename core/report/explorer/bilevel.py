@@ -54,7 +54,11 @@ class PriceExplorer(Explorer):
         """The slider for the price."""
         hint = "Higher keeps fewer."
         price = {"title": PRICE_TITLE, "hint": hint, "shares": SHARES, "most": 1.0}
-        price |= {"of": "of a perfect score", "totalPerC1": 1.0}
+        price |= {
+            "of": "of a perfect score",
+            "totalPerC1": 1.0,
+            "boxHint": "On a score from 0 to 1.",
+        }
         return {
             "sliders": [],
             "price": price if self._has_price else None,

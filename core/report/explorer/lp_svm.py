@@ -5,7 +5,7 @@ wrong. On that scale the count hardly depends on C1, so the two sliders do diffe
 """
 
 import statistics
-from itertools import takewhile
+from itertools import product, takewhile
 
 from propcache import cached_property
 
@@ -19,7 +19,7 @@ from churnsift.core.schema.display import Names
 from churnsift.core.selection.problem import Candidate, PathPoint
 from churnsift.core.session.config import SelectorConfig
 from churnsift.core.settings import Settings
-from churnsift.core.study.plane import TURNS, Plane, Step
+from churnsift.core.study.plane import STAGES, Plane, Step
 from churnsift.core.study.recent import RecentStudies
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
@@ -71,18 +71,18 @@ class PlaneExplorer(Explorer):
         step = self.plane.step_of(config.settings)
         return step._asdict() | {"c2": config.settings.c2, "size": config.picked}
 
-    def complete(self, asked: Settings, control: Control, turns: int = TURNS) -> None:
-        """Work out what is missing at and around the step of `asked`, with `turns` at proofs.
+    def complete(self, asked: Settings, control: Control, stages: int = STAGES) -> None:
+        """Take the steps at and around that of `asked` through so many `stages` of `Plane.fill`.
 
         A file has no server to ask for more. So the other values of ε then get their steps of C1
         too, as far as a short time allows.
         """
         centre = self.plane.step_of(asked)
-        self.plane.fill(centre, control, turns=turns, with_centre=True)
+        self.plane.fill(centre, control, stages=stages, with_centre=True)
         control = control.within(OTHER_EPSILONS_SECONDS)
-        for step in self.plane.around(centre):
-            if step.epsilon != centre.epsilon:
-                self.plane.fill(step, control, turns=min(turns, 1))
+        others = [step for step in self.plane.around(centre) if step.epsilon != centre.epsilon]
+        for reached, step in product(range(1, stages + 1), others):  # each gets good sets first
+            self.plane.fill(step, control, stages=reached)
 
     def recommend(self, config: SelectorConfig) -> None:
         """Mark the default model on the map, if it was chosen for this shape, loss and rules."""
@@ -131,6 +131,7 @@ class PlaneExplorer(Explorer):
         if self.plane.epsilons:
             sliders.append(slider("epsilon", EPSILON_TITLE, self.plane.epsilons, 0.0))
         price = {"title": C2_TITLE, "hint": HINTS["c2"], "shares": SHARES, "most": 1e15}
+        price["boxHint"] = "C2 itself, as the command takes it. It grows with C1, at one share."
         return {
             "sliders": sliders,
             "price": price | {"of": "of the cost of errors", "totalPerC1": self._total_per_c1},

@@ -19,7 +19,6 @@ const CONFIG = { displayModeBar: false, doubleClick: false }; // given once, sin
 
 export class Explorer {
   state = new State();
-  unknown = "This position is not worked out yet."; // what is said where there is no model
   /** @type {Set<Element>} */ #held = new Set(); // a press on one control comes before the last one hears of its end
   #owesServer = false; // its position is still to be taken, once no hand is on a control
   /** @type {Plotly | undefined} */ #plotly;
@@ -144,7 +143,10 @@ export class Explorer {
     this.#ifChanged("map", [this.#news, at.epsilon], () => this.#map?.draw());
     this.#map?.mark();
     this.root.classList.toggle("cs-waiting", !shown);
-    write(proof, shown?.proof.text ?? this.unknown);
+    const unknown = this.state.hasServer ? "This position is not worked out yet." : "This file has no model here.";
+    write(proof, shown?.proof.text ?? unknown);
+    const lines = ghost && ghost !== slice ? "violet: before this drag" : "validation; training dashed";
+    write(this.#part(".cs-scores span"), this.#map ? lines : "of each count's best set");
     proof.className = `cs-proof cs-note cs-${shown?.proof.tone ?? "warning"}`;
     proof.title = shown?.proof.detail ?? "";
     if (model) this.#ifChanged("answer", [model, this.#news], () => this.#drawAnswer(model));
@@ -154,7 +156,7 @@ export class Explorer {
   #drawAnswer(model) {
     const { attributes, spreadWords, scoreTitle, sizeTitle } = this.state.content, headline = this.#part(".cs-headline");
     write(headline, model.headline);
-    const [chips, figures, cautions] = this.#part(".cs-answer").children;
+    const [chips, cautions, figures] = this.#part(".cs-answer").children;
     for (const part of [chips, figures, cautions]) part.replaceChildren();
     chips.classList.toggle("cs-many", model.attributes.length > MANY);
     for (const { column, name, colour } of model.attributes.map((j) => attributes[j])) {
@@ -168,7 +170,6 @@ export class Explorer {
     if (model.note) add(cautions, "div", { class: "cs-note", role: "status" }, model.note);
     for (const caption of this.root.querySelectorAll("figcaption")) write(caption, sizeTitle);
     write(this.#part(".cs-scores b"), scoreTitle);
-    write(this.#part(".cs-scores span"), model.score.length > 1 ? "validation; training dashed" : "of each count's best set");
     write(this.#part(".cs-customers span"), spreadWords.title);
     const svg = this.#part(".cs-customers svg"), box = this.#boxes.get(svg);
     if (box) drawCustomers(svg, box, model.spread, spreadWords);

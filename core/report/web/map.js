@@ -5,7 +5,7 @@ import { add, rounded } from "./dom.js";
 /** @import { State } from "./state.js" */
 /** @import { Model } from "./types.js" */
 
-const EDGE = { left: 54, right: 4, top: 6, bottom: 66 }; // around the plane, in pixels
+const EDGE = { left: 54, right: 4, top: 6, bottom: 80 }; // around the plane, in pixels
 const BEHIND = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1]; // the best score by so much, at which the shade changes
 const SHADES = [0.8, 0.62, 0.47, 0.34, 0.22, 0.11, 0.03];
 const SNAP = 7; // pixels within which the point lands on the star
@@ -131,18 +131,19 @@ export class PlaneMap {
       add(svg, "text", { x: this.#x(this.#steps.indexOf(c1) + 0.5), y: floor + 13, ...middle }, c1);
     }
     add(svg, "text", { x: (EDGE.left + right) / 2, y: floor + 28, class: "cs-count" }, "C1: a tighter fit →");
+    add(svg, "text", { x: 0, y: floor + 43 }, "Each region is one set. Digits count its attributes.");
     if (best > -Infinity) {
       SHADES.toReversed().forEach((shade, k) => {
-        add(svg, "rect", { x: 9 * k, y: floor + 36, width: 9, height: 10, class: "cs-cell", "fill-opacity": shade });
+        add(svg, "rect", { x: 9 * k, y: floor + 50, width: 9, height: 10, class: "cs-cell", "fill-opacity": shade });
       });
-      add(svg, "text", { x: 68, y: floor + 45 }, `${this.state.content.mapScore} on folds, up to ${best.toFixed(3)}`);
+      add(svg, "text", { x: 68, y: floor + 59 }, `${this.state.content.mapScore} on folds, up to ${best.toFixed(3)}`);
     }
-    add(svg, "rect", { x: 0, y: floor + 52, width: 18, height: 10, class: "cs-unproven" });
-    add(svg, "text", { x: 23, y: floor + 61 }, "Not proven");
+    add(svg, "rect", { x: 0, y: floor + 66, width: 18, height: 10, class: "cs-unproven" });
+    add(svg, "text", { x: 23, y: floor + 75 }, "Not proven");
     const star = this.#starPlace();
     if (star) {
       add(svg, "text", { x: star.x, y: star.y + 6, class: "cs-star", ...middle }, "★");
-      add(svg, "text", { x: right, y: floor + 61, "text-anchor": "end" }, `★ ${this.state.star.label}`);
+      add(svg, "text", { x: right, y: floor + 75, "text-anchor": "end" }, `★ ${this.state.star.label}`);
     }
   }
 

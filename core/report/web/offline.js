@@ -5,7 +5,7 @@ import drawPicture from "./picture.js";
 
 const stored = JSON.parse(document.querySelector("script[type='application/json']").textContent);
 const offline = new Explorer(document.querySelector(".cs-explorer"), stored.content);
-offline.unknown = "This file has no model for this position.";
+offline.state.hasServer = false;
 offline.hear(stored.news);
 offline.usePlotly(Reflect.get(window, "Plotly"));
 

@@ -19,6 +19,8 @@ class Slider {
   isDragged = false;
   #isKeyed = false;
   #isTyping = false;
+  /** @type {number | null} */ #exact;
+  /** @type {Element} */ #error;
 
   /**
    * @param {Element} parent
@@ -35,15 +37,14 @@ class Slider {
     const range = { type: "range", role: "slider", min: 0, "aria-label": title };
     this.range = /** @type {HTMLInputElement} */ (add(row, "input", range));
     this.note = add(row, "small", {}, hint);
-    const error = add(row, "small", { class: "cs-refused", role: "alert" });
-    this.range.addEventListener("input", () => write(error, ""));
+    this.#error = add(row, "small", { class: "cs-refused", role: "alert" });
     this.#watchHand(hand);
     this.box.addEventListener("input", () => (this.#isTyping = true));
     this.box.addEventListener("blur", () => (this.#isTyping = false, hand.moved()));
     this.box.addEventListener("change", () => {
       const text = this.box.value.trim(), value = text ? Number(text) : NaN, isValid = least <= value && value <= most;
       const advice = `Type a number from ${least} to ${most.toLocaleString("en")}, with a point for decimals.`;
-      write(error, isValid ? "" : `“${text}” was not used. ${advice}`);
+      write(this.#error, isValid ? "" : `“${text}” was not used. ${advice}`);
       this.#isTyping = false;
       if (isValid) typed(value);
       hand.release(this.box);
@@ -66,7 +67,12 @@ class Slider {
     this.range.max = String(last);
     this.range.value = String(position);
     this.range.ariaValueText = spoken;
-    if (!this.#isTyping) this.box.value = exact === null ? "" : String(rounded(exact, 6));
+    if (exact !== this.#exact) write(this.#error, "");
+    this.#exact = exact;
+    const { box } = this, text = exact === null ? "" : String(rounded(exact, 6));
+    if (this.#isTyping || box.value === text) return;
+    box.value = text;
+    if (box === document.activeElement) box.select(); // or what is typed next would be added to the number
   }
 }
 
@@ -79,7 +85,12 @@ class Slider {
  */
 export function steppedSlider(parent, state, stepped, hand) {
   const { name } = stepped;
-  const slider = new Slider(parent, stepped, stepped.limits, hand, (value) => state.moveStep(name, value));
+  /** @param {number} value Without a server to work out another value, the nearest step is taken. */
+  const typed = (value) => {
+    const [nearest] = stepped.steps.toSorted((a, b) => Math.abs(a - value) - Math.abs(b - value));
+    state.moveStep(name, state.hasServer ? value : nearest);
+  };
+  const slider = new Slider(parent, stepped, stepped.limits, hand, typed);
   // A typed value is a step of its own, also before the server has heard of it.
   const steps = () => [...new Set([...state.content.sliders.find((s) => s.name === name).steps, state.at[name]])];
   let shown = steps();
@@ -103,6 +114,7 @@ export function steppedSlider(parent, state, stepped, hand) {
 export function priceSlider(parent, state, hand) {
   const { price } = state.content;
   const slider = new Slider(parent, price, [0, price.most], hand, (c2) => state.jump({ ...state.at, c2, size: null }));
+  slider.box.title = price.boxHint;
 
   /** @param {number} direction Go to the next set that a price gives, so that each key changes something. */
   function step(direction) {

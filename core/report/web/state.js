@@ -13,6 +13,7 @@ export class State {
   /** @type {Position} */ at;
   /** @type {News["star"]} */ star = null;
   /** @type {Map<string, Slice>} */ slices = new Map();
+  hasServer = true;
   share = 0.003; // where the price's handle stands; C1 and ε never change it
   // The last position whose price was chosen, and not derived from the share. Coming back to its C1 gives
   // that position again, with nothing lost to rounding.

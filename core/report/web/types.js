@@ -53,6 +53,7 @@
  * @typedef {object} Price The slider for the price. It measures a share of C1 · totalPerC1.
  * @property {string} title
  * @property {string} hint
+ * @property {string} boxHint
  * @property {string} of The words after the share.
  * @property {[number, number]} shares At its ends.
  * @property {number} totalPerC1

@@ -18,7 +18,9 @@ from churnsift.core.schema.display import Names
 from churnsift.core.study.result import Result
 
 SPREAD_WORDS = SpreadWords(
-    "along the score", [("Left", CHURN), ("Stayed", STAY)], ("Looks safe", "Boundary", "Flagged")
+    "as shares of each group",
+    [("Churned", CHURN), ("Stayed", STAY)],
+    ("Looks safe", "Boundary", "Flagged"),
 )
 REACH = 2.5  # of the picture's axis to each side, in the scores' root mean square
 
@@ -32,7 +34,9 @@ def spread(result: Result, rows: Sample) -> Spread:
     reach = max(REACH * np.average(scores**2, weights=rows.weights) ** 0.5, 1e-6)
     inside = np.average(np.abs(scores) < 1 - 1e-6, weights=rows.weights)
     heights = histograms(scores / reach, rows.weights, [rows.y > 0, rows.y < 0])
-    return Spread(heights, round(min(1 / reach, 1.0), 3), f"The margin holds {inside:.0%}")
+    return Spread(
+        heights, round(min(1 / reach, 1.0), 3), f"Margin: {inside:.0%} are too close to be sure"
+    )
 
 
 def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:

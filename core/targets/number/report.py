@@ -35,7 +35,9 @@ def spread(result: Result, rows: Sample) -> Spread:
     errors, epsilon = rows.y - result.model.fit.scores(rows.encoded), result.settings.epsilon
     heights = histograms(errors / REACH, rows.weights, [np.ones(len(errors), bool)])
     free = f"Errors within ±{number(epsilon * rows.units.spread)} are free"
-    return Spread(heights, min(epsilon / REACH, 1.0), free if epsilon else "No error is free")
+    return Spread(
+        heights, min(epsilon / REACH, 1.0), free if epsilon else "With ε at 0, every error counts"
+    )
 
 
 def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:

@@ -107,10 +107,7 @@ def picked_note(searches: Searches, study: Study, result: Result, test: bool) ->
     """
     if searches.picked is None:
         if not test:
-            show.note(
-                "These are validation scores, which are optimistic. Test scores stay hidden "
-                "while you tune the price."
-            )
+            show.note("Test scores stay hidden while you tune the price, until you reveal them.")
         return
     now, picked_score = searches.standings(study), result.leaders_score
     score = partial(formatted, measure=study.settings.metric)

@@ -14,6 +14,7 @@ from churnsift.core.report.export.spreadsheets import to_csv
 from churnsift.core.report.text.path import MOST_POINTS
 from churnsift.core.report.text.scores import key_figures
 from churnsift.core.study.cross_checks import solve_concave
+from churnsift.core.study.plane import BEFORE_PROOFS
 from churnsift.core.study.result import Result
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui.lp_svm.answers import View
@@ -39,7 +40,7 @@ def download_explorer(visit: Visit, view: View, explorer: PlaneExplorer) -> None
     at = explorer.position(visit.config)
 
     def make() -> str:
-        explorer.complete(view.asked, Control().within(view.asked.time_limit), turns=0)
+        explorer.complete(view.asked, Control().within(view.asked.time_limit), BEFORE_PROOFS)
         return to_html(explorer, at, view.result, Control())
 
     look = {"disabled": view.stale, "help": DOWNLOAD_HELP, "width": "stretch"}
