@@ -101,6 +101,19 @@ class ClusterPool(Pool):
             )
         return threads
 
+    def _ask_workers(self, call: Callable[[], Value], seconds: float | None = None) -> Value:
+        """Make a call that goes to every worker, and make it again if one was lost meanwhile.
+
+        The scheduler can go on trying to reach a worker that it has already struck off.
+        """
+        while True:
+            workers = self._threads().keys()
+            try:
+                return _call_with_timeout(call, seconds)
+            except TimeoutError:
+                if workers <= self._threads().keys():
+                    raise
+
     def _check_installed(self) -> None:
         def has_churnsift() -> bool:  # nested, so that it travels as code and not as our name
             from importlib.util import find_spec
@@ -109,7 +122,7 @@ class ClusterPool(Pool):
 
         client = self._client
         found = {self._address: _call_with_timeout(partial(client.run_on_scheduler, has_churnsift))}
-        found |= _call_with_timeout(partial(client.run, has_churnsift, on_error="ignore"))
+        found |= self._ask_workers(partial(client.run, has_churnsift, on_error="ignore"))
         if lacking := [address for address, has in found.items() if not has]:
             raise OptionError(
                 f"churnsift is not installed at {listed(lacking)}. Install the same version for "
@@ -155,7 +168,7 @@ class ClusterPool(Pool):
             send = partial(self._client.register_plugin, parcel, name=name)
             seconds = CONNECT_SECONDS + len(parcel.content) * self.slots / SLOWEST_BYTES_A_SECOND
             with suppress(CommClosedError):  # that worker is lost, and the others have it
-                _call_with_timeout(send, seconds)
+                self._ask_workers(send, seconds)
         return self._shared[id(data)][0]
 
     def submit(

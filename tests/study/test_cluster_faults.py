@@ -78,6 +78,16 @@ def test_one_of_two_workers_may_be_lost_at_the_start(start, monkeypatch, moment)
     assert status == 0 and "Proven." in out, err
 
 
+def test_a_question_that_hangs_on_a_lost_worker_is_put_to_the_rest(start, monkeypatch):
+    address, children = start(True, True, True)
+    real, hangs = Client.run, [lambda: (children[1].kill(), time.sleep(30))]
+    monkeypatch.setattr(
+        Client, "run", lambda *given, **how: hangs.pop()() if hangs else real(*given, **how)
+    )
+    status, out, err = fit(address)
+    assert status == 0 and "Proven." in out and not hangs, err
+
+
 @pytest.mark.parametrize(
     ("victim", "blow", "moment", "words"),
     [
