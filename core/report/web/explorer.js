@@ -27,7 +27,8 @@ export class Explorer {
   /** @type {Position} */ #reported; // the last position that was let go, or that the server gave
   /** @type {Record<string, unknown[]>} */ #drawnFrom = {};
   /** @type {Map<Element, DOMRect>} */ #boxes = new Map();
-  #news = 0; // counts the changes to the slices and to the page's size
+  #news = 0; // counts the changes to the slices and to the star
+  #looks = 0; // and those to the content and to the page's size
   #frame = 0;
 
   /**
@@ -53,7 +54,7 @@ export class Explorer {
     else this.#part(".cs-map").replaceWith(this.#part(".cs-customers")), this.#part(".cs-scores").style.gridColumnEnd = "-1";
     this.resizes = new ResizeObserver((entries) => {
       for (const { target } of entries) this.#boxes.set(target, target.getBoundingClientRect());
-      this.#news++;
+      this.#looks++;
       this.#redraw();
     });
     for (const picture of root.querySelectorAll("figure > svg, .cs-plot")) this.resizes.observe(picture);
@@ -73,7 +74,7 @@ export class Explorer {
     this.state.content = content;
     this.#owesServer = hasHeardAll;
     if (!this.#held.size) this.#followServer();
-    this.#news++;
+    this.#looks++;
     this.#redraw();
   }
 
@@ -137,10 +138,10 @@ export class Explorer {
     const model = shown?.model, ghost = this.state.sliceAt(this.#reported);
     // The charts come first. Plotly measures the page, which is quick only while the rest is unchanged.
     if (model && slice && this.#plotly && this.#boxes.size) {
-      this.#ifChanged("charts", [model, slice, ghost, this.#news], () => this.#drawCharts(model, slice, ghost));
+      this.#ifChanged("charts", [model, slice, ghost, this.#looks], () => this.#drawCharts(model, slice, ghost));
     }
     for (const draw of this.#sliders) draw();
-    this.#ifChanged("map", [this.#news, at.epsilon], () => this.#map?.draw());
+    this.#ifChanged("map", [this.#news, this.#looks, at.epsilon], () => this.#map?.draw());
     this.#map?.mark();
     this.root.classList.toggle("cs-waiting", !shown);
     const unknown = this.state.hasServer ? "This position is not worked out yet." : "This file has no model here.";
@@ -149,7 +150,7 @@ export class Explorer {
     write(this.#part(".cs-scores span"), this.#map ? lines : "of each count's best set");
     proof.className = `cs-proof cs-note cs-${shown?.proof.tone ?? "warning"}`;
     proof.title = shown?.proof.detail ?? "";
-    if (model) this.#ifChanged("answer", [model, this.#news], () => this.#drawAnswer(model));
+    if (model) this.#ifChanged("answer", [model, this.#looks], () => this.#drawAnswer(model));
   }
 
   /** @param {Model} model */

@@ -116,10 +116,10 @@ export function priceSlider(parent, state, hand) {
   const slider = new Slider(parent, price, [0, price.most], hand, (c2) => state.jump({ ...state.at, c2, size: null }));
   slider.box.title = price.boxHint;
 
-  /** @param {number} direction Go to the next set that a price gives, so that each key changes something. */
+  /** @param {number} direction Go to the next set, also if no price gives it: keys reach all that a click does. */
   function step(direction) {
     const size = state.shown?.model.size;
-    const reachable = (state.sliceAt(state.at)?.models ?? []).filter((model) => model.c2 !== null);
+    const reachable = (state.sliceAt(state.at)?.models ?? []).filter((model) => model.c2 !== null || model.size);
     const next = direction > 0 ? reachable.findLast((m) => m.size < size) : reachable.find((m) => m.size > size);
     if (next) state.pick(next);
     else state.movePrice(Math.min(Math.max(state.placeOf(state.share) + direction / 25, 0), 1));

@@ -22,7 +22,8 @@ from churnsift.pages.ui.visit.state import Visit
 
 FIRST_ANSWER_SECONDS = 1.0  # the page waits this long for an answer before it shows the old one
 PROOF_SECONDS = 0.15  # and this long for the proof, which saves a second redraw when it is quick
-FIRST_PROOF_SECONDS = 2.0
+# After so long, a proof pauses until the sliders' other steps have good sets, or the pause is over.
+FIRST_PROOF_SECONDS, PAUSE_SECONDS = 2.0, 20.0
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,6 @@ def _prove(visit: Visit, table: Table) -> Job[None]:
         return is_filling and source.is_watched() and bool(plane.unanswered(step))
 
     def work(control: Control) -> None:
-        # A long proof lets the other steps get their first good sets before it goes on.
         study, start = plane.open(settings), time.monotonic()
         study.run(control, None, True, asked, FIRST_PROOF_SECONDS)
         plane.take(step, study)
@@ -90,8 +90,9 @@ def _prove(visit: Visit, table: Table) -> Job[None]:
         if study.finished or control.stopped or seconds_left <= 0:
             return
         control.report("The proof waits for the sliders' other steps")
-        while are_steps_awaited() and not control.event.wait(0.1):
-            pass
+        pause = control.within(PAUSE_SECONDS)
+        while are_steps_awaited() and not pause.stopped:
+            control.event.wait(0.1)
         study.run(control.within(seconds_left), path=True, asked=asked)
 
     if job := jobs.get("proof", key):
