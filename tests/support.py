@@ -46,6 +46,14 @@ def churnsift_json(*arguments):
     return json.loads(out)
 
 
+def cross_validated(table, settings):
+    from churnsift.core.base.control import Control
+    from churnsift.core.base.pool import Pool
+    from churnsift.core.evaluation.cross_validation import Folds
+
+    return Folds(table, settings.seed).evaluate([[settings]], "", Control(), Pool())[0]
+
+
 def read_sheet(source, options=DEFAULTS):
     """Every row and column of a file, typed, with no label or split."""
     grid = open_grid(source, options)

@@ -192,11 +192,3 @@ def _paths_if_solvable(folds: Folds, item: tuple[Sequence[Settings], int]) -> li
         return _fold_paths(folds, item)
     except InputError:
         return []
-
-
-def cross_validate(
-    table: Table, candidates: Sequence[Settings], control: Control, pool: Pool
-) -> list[GridPoint]:
-    """Cross-validate each candidate. One whose folds did not all finish is left out."""
-    families = [[settings] for settings in candidates]
-    return Folds(table, candidates[0].seed).evaluate(families, "Cross-validating", control, pool)

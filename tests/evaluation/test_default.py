@@ -8,7 +8,7 @@ import churnsift
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import StoppedError
 from churnsift.core.base.pool import Pool
-from churnsift.core.evaluation import bilevel_default, cross_validation
+from churnsift.core.evaluation import bilevel_default
 from churnsift.core.evaluation.c2_for_count import c2_for
 from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.features.folds import tuning_fold_rows
@@ -18,7 +18,7 @@ from churnsift.core.study import choosing
 from churnsift.core.study.study import Study
 from problems import all_objectives, random_task
 from spending import SPEND
-from support import INPUTS, churnsift_json, shared
+from support import INPUTS, churnsift_json, cross_validated, shared
 
 CLEAN = INPUTS / "clean.csv"
 
@@ -121,7 +121,7 @@ def test_the_sentence_has_what_the_published_model_scores_on_the_same_folds():
     table = churnsift.read_table(made_up(4, 1500, lambda a, b: 1.5 * a**2 + b - 1))
     advice = recommend(table, Settings(), Control(), Pool())
     count = len(churnsift.fit(table, shape="linear").attributes)
-    (point,) = cross_validation.cross_validate(table, [Settings()], Control(), Pool())
+    point = cross_validated(table, Settings())
     assert advice.published_score == pytest.approx(point.score(count)) and advice.score > 0.8
     assert (
         f"AUC {advice.score:.3f} on folds, against {point.score(count):.3f} as published"

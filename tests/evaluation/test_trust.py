@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation.alternatives import stand_ins
-from churnsift.core.evaluation.cross_validation import cross_validate, fold_problem
+from churnsift.core.evaluation.cross_validation import fold_problem
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.features.folds import fold_rows
 from churnsift.core.schema.options import TableOptions
@@ -17,7 +17,7 @@ from churnsift.core.settings import Settings
 from churnsift.core.study.study import Study
 from churnsift.core.table.demos import DEMOS
 from churnsift.core.table.load import load_table
-from support import INPUTS
+from support import INPUTS, cross_validated
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,7 @@ def test_a_twin_stands_in_at_no_loss():
 
 
 def test_cross_validation_is_scikit_learns_with_scaling_inside_the_folds(valley):
-    (point,) = cross_validate(valley, [Settings(c1=0.05)], Control(), Pool())
+    point = cross_validated(valley, Settings(c1=0.05))
     x, y, scores = valley.frame.drop(columns="churn"), valley.churned, []
     for fit, held in fold_rows(valley, 5):
         assert not set(valley.split.test) & {*fit, *held}
@@ -89,7 +89,7 @@ def test_folds_keep_a_customers_rows_together():
 def test_the_folds_inexact_fits_do_not_rank_rows_that_the_hinge_ties():
     table = load_table(DEMOS["subscription"].make())
     settings = Settings(c1=5.0, max_attributes=3)
-    (point,) = cross_validate(table, [settings], Control(), Pool())
+    point = cross_validated(table, settings)
     for fold, pair in zip(point.folds, fold_rows(table, 5, 0)[::-1], strict=True):
         problem = fold_problem(table, settings, pair)
         exact = {subset: problem.candidate(subset).validation.auc.value for subset in fold.scores}

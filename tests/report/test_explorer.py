@@ -10,8 +10,6 @@ import pytest
 import churnsift
 import support
 from churnsift.core.base.control import Control
-from churnsift.core.base.pool import Pool
-from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.report.explorer.bilevel import PriceExplorer
 from churnsift.core.report.explorer.lp_svm import PlaneExplorer
 from churnsift.core.schema.display import REAL
@@ -22,6 +20,7 @@ from churnsift.core.study.recent import RecentStudies, key_of
 from churnsift.core.study.study import Study
 from churnsift.core.table.demos import DEMOS
 from spending import SPEND, spenders
+from support import cross_validated
 
 FRAME = DEMOS["subscription"].make().iloc[:900, [0, 1, 2, 4, 6, 9, 10, 11, 13]]
 TABLE = churnsift.read_table(FRAME)
@@ -65,7 +64,7 @@ def test_each_region_of_the_map_holds_the_set_that_a_search_there_proves(options
         for model, c2 in priced(part["models"]):
             direct = Study(TABLE, Settings(**options, c1=part["c1"], c2=c2)).run().result()
             assert model["isProvenBest"] and columns(TABLE, model) == direct.attributes
-    (point,) = cross_validate(TABLE, [Settings(**options, c1=part["c1"])], Control(), Pool())
+    point = cross_validated(TABLE, Settings(**options, c1=part["c1"]))
     assert part["folds"][-1] == pytest.approx(point.score(point.capacities[-1]), abs=1e-4)
 
 

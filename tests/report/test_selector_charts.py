@@ -38,9 +38,10 @@ def test_each_range_of_c2_holds_its_best_model(table):
     path = PathTables(result.problem, result.selection.path)
     assert len(path.c2_ranges) > 5
     for span in path.c2_ranges:
-        direct = Study(table, Settings(c2=path.c2_for(span.model))).run().result()
+        c2 = path.c2_for(span.model)
+        assert span.low <= c2 <= span.high
+        direct = Study(table, Settings(c2=c2)).run().result()
         assert direct.model.attributes == span.model.attributes
-    assert list(path.c2_steps.values()) == path.c2_ranges[::-1]
 
 
 @pytest.mark.parametrize("shape", ["linear", "curves"])

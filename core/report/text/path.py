@@ -71,14 +71,14 @@ class PathTables:
         return self._capped[cap]
 
     @cached_property
-    def c2_steps(self) -> dict[float, C2Range]:
+    def _c2_steps(self) -> dict[float, C2Range]:
         """One round C2 for each model that C2 can give, ascending."""
         steps = {round_within(span.low, span.high): span for span in reversed(self.c2_ranges)}
         return {c2: span for c2, span in steps.items() if c2 is not None}
 
     def c2_for(self, model: Candidate) -> float | None:
         """A round C2 at which this model is the best, if there is any."""
-        steps = self.c2_steps.items()
+        steps = self._c2_steps.items()
         return next((c2 for c2, span in steps if span.model.attributes == model.attributes), None)
 
     def skipped_at(self, model: Candidate) -> float:
