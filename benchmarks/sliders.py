@@ -47,7 +47,7 @@ BARE = """<input type=range max=100 style="width:290px"><div></div><div></div><s
   draw();
 </script>"""
 SHAPES = """plots => plots.map(({data, layout: {width, height, shapes}}) => ({
-  lengths: data.filter(trace => trace.mode.includes('lines')).flatMap(({x}) => {
+  lengths: data.filter(({line}) => line && line.width !== 0).flatMap(({x}) => {
     const lines = x.filter(value => value === null).length;  // one trace can hold several
     return lines ? Array(lines).fill(x.length / lines - 1) : [x.length];
   }).concat(shapes.filter(({path}) => path).map(({path}) => path.split('L').length)),

@@ -32,6 +32,9 @@ function apart(wanted, gap, high) {
   return places;
 }
 
+/** @type {(xs: number[], ys: (number | null)[]) => string} An SVG path, which has a gap at each null. */
+const pathThrough = (xs, ys) => ys.map((y, k) => y === null ? "" : `${(ys[k - 1] ?? null) === null ? "M" : "L"}${xs[k]},${y}`).join("");
+
 /** @type {(sizes: number[], box: DOMRect, margin: object, yaxis: object) => object} */
 function layoutOf(sizes, { width, height }, margin, yaxis) {
   const fixed = { type: "linear", fixedrange: true, zeroline: false, gridcolor: GRID }, room = 0.03 * (sizes.at(-1) - sizes[0]) || 0.5;
@@ -56,20 +59,22 @@ export function pathFigure(content, models, shown, box) {
     const influences = models.map((model) => model.influences[model.attributes.indexOf(j)]);
     return influences.map((value, k) => value ?? ((influences[k - 1] ?? influences[k + 1]) === undefined ? null : 0));
   };
-  const lines = shown.attributes.map((j) => {
-    const { label, colour } = content.attributes[j], hovertemplate = `${label}: %{y:.3r}<extra></extra>`;
-    return { x, y: heights(j), line: { color: colour, width: 2.5 }, mode: "lines", name: label, hovertemplate };
+  // Each trace takes its time to draw, so one with gaps holds many lines.
+  /** @type {(attributes: number[], line: object) => object} */
+  const trace = (attributes, line) => ({
+    x: attributes.flatMap(() => [...x, null]), y: attributes.flatMap((j) => [...heights(j), null]),
+    text: attributes.flatMap((j) => [...x, null].map(() => content.attributes[j].label)),
+    line, mode: "lines", hovertemplate: "%{text}: %{y:.3r}<extra></extra>",
   });
-  // The other attributes are one grey trace with gaps, since each trace takes its time to draw.
-  const rest = entering.filter((j) => !shown.attributes.includes(j));
-  const others = {
-    x: rest.flatMap(() => [...x, null]), y: rest.flatMap((j) => [...heights(j), null]),
-    text: rest.flatMap((j) => [...x, null].map(() => content.attributes[j].label)),
-    line: { color: "rgba(138,145,156,0.4)", width: 1 }, mode: "lines", hovertemplate: "%{text}: %{y:.3r}<extra></extra>",
-  };
+  const others = trace(entering.filter((j) => !shown.attributes.includes(j)), { color: "rgba(138,145,156,0.4)", width: 1 });
+  // A trace has one colour. So the chosen attributes' lines are shapes, and their trace only answers the pointer.
+  const chosen = trace(shown.attributes, { color: GREY, width: 0 });
+  const lines = shown.attributes.map((j) => ({
+    type: "path", path: pathThrough(x, heights(j)), line: { color: content.attributes[j].colour, width: 2.5 },
+  }));
   const margin = { l: 46, r: Math.min(140, 0.3 * box.width), t: 6, b: 20 }, tall = box.height - margin.t - margin.b;
   const named = shown.attributes.slice(0, 1 + tall / LABEL_HEIGHT)
-    .map((j, k) => ({ ...content.attributes[j], end: lines[k].y.at(-1) ?? 0 }))
+    .map((j) => ({ ...content.attributes[j], end: heights(j).at(-1) ?? 0 }))
     .sort((a, b) => a.end - b.end);
   const layout = layoutOf(x, box, margin, { range: [-0.02 * top, top], tickformat: top > 1000 ? "~s" : "~g" });
   // A dot on each line at the model on view, and then each line's name at its end.
@@ -82,8 +87,8 @@ export function pathFigure(content, models, shown, box) {
   const color = [...lines.map(({ line }) => line.color), ...named.map(({ colour }) => colour)];
   const marker = { color, size: color.map((_, k) => k < lines.length ? 8 : 0), opacity: 1, line: { width: 0 } };
   const rule = { type: "line", x0: shown.size, x1: shown.size, y0: 0, y1: 1, yref: "paper", layer: "below" };
-  const shapes = [{ ...rule, line: { color: "rgba(213,94,0,0.16)", width: 16 } }];
-  return { data: [others, ...lines, { ...marks, marker, textfont: { color } }], layout: { ...layout, shapes } };
+  const shapes = [{ ...rule, line: { color: "rgba(213,94,0,0.16)", width: 16 } }, ...lines];
+  return { data: [others, chosen, { ...marks, marker, textfont: { color } }], layout: { ...layout, shapes } };
 }
 
 /**
@@ -111,7 +116,7 @@ export function scoreFigure(content, models, shown, box, slice, ghost) {
   // What takes no clicks is a shape, which Plotly draws much faster than a trace.
   /** @type {(xs: number[], ys: number[], look: object) => object[]} */
   const through = (xs, ys, look) => ys.length && !ys.includes(null)
-    ? [{ type: "path", layer: "below", path: `M${xs.map((at, k) => `${at},${ys[k]}`).join("L")}`, ...look }]
+    ? [{ type: "path", layer: "below", path: pathThrough(xs, ys), ...look }]
     : [];
   const ring = { type: "circle", xsizemode: "pixel", ysizemode: "pixel", x0: -8, x1: 8, y0: -8, y1: 8 };
   const shapes = [
