@@ -120,13 +120,10 @@ def test(arguments: list[str]) -> int:
     with subprocess.Popen([PYTHON, "-c", code], cwd=ROOT):
         linted = python("scripts/lint.py")
     threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    # In the files' own order, the long ones do not come last and leave a core idle.
-    paired = ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
-    walks = ["-n", "3", "-m", "busy", "tests/browser/test_random_walks.py"]
-    rounds = [[*paired, *arguments]] if arguments else [[*paired, "-m", "not busy"], walks]
-    return max(
-        linted, *(abs(python("-m", "pytest", "-q", *options, **threads)) for options in rounds)
-    )
+    # In the files' own order, the long ones do not come last and leave a core idle. A third process
+    # uses the time in which the browser tests wait.
+    spread = ["-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
+    return max(linted, abs(python("-m", "pytest", "-q", *spread, *arguments, **threads)))
 
 
 def main(arguments: list[str]) -> int:

@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+from streamlit.components.v2.component_manager import BidiComponentManager
 
 import pagetest
 from dashboard import open_browser
@@ -23,6 +24,14 @@ settings.load_profile("seeded")
 def browser():
     with open_browser() as chromium:
         yield chromium
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_scan_for_components():
+    """Each new `AppTest` would list every installed file, for components that we do not use."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: 0)
+        yield
 
 
 @pytest.fixture(autouse=True)

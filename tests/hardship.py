@@ -95,9 +95,9 @@ def delayed(url, latency):
 def busy_cores():
     command = [sys.executable, "-c", SPIN]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    # Each of the other walks keeps a core busy with its browser and its server, and spins too.
-    walks = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
-    own = math.ceil(max(cores - (walks - 1), 0) / walks)
+    # Each of the other test processes keeps a core busy, and spins too if it is on a walk.
+    processes = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    own = math.ceil(max(cores - (processes - 1), 0) / processes)
     spinners = [subprocess.Popen(command, stdin=subprocess.PIPE) for _ in range(own)]
     try:
         yield

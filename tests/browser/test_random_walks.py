@@ -18,7 +18,6 @@ LONG = os.environ.get("WALKS")
 FIRST, LAST = map(int, (LONG or "0-2").split("-"))
 
 
-@pytest.mark.busy
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
 def test_widgets_address_and_result_follow_the_user_alone(server, browser, tmp_path, seed):
     latency, file = (0, 100, 400)[seed % 3], tmp_path / "table.csv"
