@@ -80,6 +80,10 @@ if study is None:
     widgets.button("Start the search", "start", start, bool(conflict), type="primary")
     frame.end_page()
 
+if visit.navigation.asked_pick and not stale:
+    searches.pick(visit.navigation.asked_pick)
+    visit.navigation.asked_pick = None
+visit.navigation.shown_pick = None if stale else searches.picked
 read = partial(study.result, searches.asked_of(study), searches.picked)
 result = visit.cache.remember("bilevel", (job, study, searches.picked, searches.price), read)
 reselecting = model_views.reselect(result, not stale)
@@ -91,8 +95,7 @@ with st.container():
         show.note(f"The settings have changed since this search. {remedy}.", "warning")
 
 # Test scores for every count or price would invite choosing on them.
-default_price = views.recommended(visit, table).price
-is_tuned = searches.picked is not None or searches.price not in (0, default_price)
+is_tuned = searches.picked is not None or searches.price not in views.untuned_prices(visit, table)
 test = not is_tuned or model_views.is_revealed(result)
 priced, source = explorer_of(visit, study, job)
 source.job = visit.jobs.ensure("counts", priced, priced.fill)
@@ -106,7 +109,7 @@ with show.stale(stale, "answer"):
     explorer.show(source, priced.position(searches.price, searches.picked), result, move, test)
     with st.container():
         views.default_row(visit, table)
-        views.picked_note(searches, study, result, test)
+        views.picked_note(searches, study, result)
     widgets.tabs(
         {
             "Standings": partial(views.overview, searches, study, result, test),

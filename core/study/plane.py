@@ -139,7 +139,7 @@ class Plane:
         new = [step for step in searched if step not in self._turns]
         yield "Finding good sets", [partial(search, step, 0.0) for step in new]
         unscored = [s for s in steps if s not in self.scores and s.epsilon == centre.epsilon]
-        yield "Scoring on folds", [partial(self._cross_validate, step) for step in unscored]
+        yield "Cross-validating", [partial(self._cross_validate, step) for step in unscored]
         self._folds = None  # their matrices are not needed for the proofs
         for turn in range(TURNS):
             due = [step for step in searched if self._turns.get(step, TURNS) <= turn]

@@ -26,14 +26,24 @@ def demo(tmp_path_factory):
     return file
 
 
-@pytest.fixture
-def dashboard(server, browser):
+@pytest.fixture(scope="module")
+def explored(server, browser):
+    """One page for several tests, since its map takes a while."""
     with delayed(server, LATENCY) as url:
         dashboard = Dashboard(browser, url, "lp-svm?demo=subscription", latency=LATENCY)
         dashboard.first_model()
         dashboard.whole_map()
         yield dashboard
         dashboard.page.context.close()
+
+
+@pytest.fixture
+def dashboard(explored):
+    explored.page.set_viewport_size({"width": 1280, "height": 720})
+    if explored.address() != {"demo": ["subscription"]}:
+        explored.press("Recommended")
+    explored.whole_map()
+    return explored
 
 
 def view(page):
@@ -69,6 +79,8 @@ def test_everything_follows_each_drag_and_the_server_hears_on_release(dashboard,
         assert all(now != was for now, was in zip(view(page), before, strict=True))
         assert dashboard.sent == sent
         during = dashboard.chips.all_inner_texts()
+        labels = page.locator(".cs-path .textpoint").all_text_contents()
+        assert {label.strip() for label in labels} - {""} == set(during)
         page.mouse.up()
         assert agrees_with_the_command(dashboard, demo) == during
         assert dashboard.slider(other).input_value() == handle
@@ -124,6 +136,10 @@ def test_values_can_be_typed_and_keys_and_fingers_move_the_sliders(dashboard, de
     page.keyboard.type("0.45678\n")
     count = len(agrees_with_the_command(dashboard, demo))
     assert dashboard.address()["c2"] == ["0.45678"] and dashboard.controls()[C1] == "0.0123"
+    dashboard.box(f"Exact {C2}").blur()
+    dashboard.box(f"Exact {C2}").click()
+    page.keyboard.type("0.4567\n")
+    expect(dashboard.box(f"Exact {C2}")).to_have_value("0.4567")
     dashboard.nudge(C2, 1)
     assert (fewer := len(agrees_with_the_command(dashboard, demo))) < count
     # A screen reader moves a slider by its smallest step, with no key.
@@ -153,7 +169,7 @@ def test_nothing_breaks_from_800_to_1920_pixels(dashboard):
 
 
 def test_one_stop_ends_all_work_and_a_step_that_is_not_ready_looks_so(visitor):
-    dashboard = visitor("lp-svm?demo=bank&shape=pairs&c1=0.0001&c2=0")
+    dashboard = visitor("lp-svm?demo=bank&shape=pairs&c1=1&c2=0")  # a proof of many minutes
     page, stop = dashboard.page, dashboard.page.get_by_role("button", name="Stop", exact=True)
     page.locator(".cs-chip").first.wait_for()
     page.mouse.wheel(0, 2000)
@@ -163,7 +179,7 @@ def test_one_stop_ends_all_work_and_a_step_that_is_not_ready_looks_so(visitor):
     expect(stop).to_have_count(0)
     dashboard.sees("The search was stopped")
     dashboard.slider(C1).scroll_into_view_if_needed()
-    dashboard.drag(C1, 1, release=False)
+    dashboard.drag(C1, 0, release=False)
     dashboard.sees("not worked out yet")
     expect(page.locator(".cs-explorer .cs-answer")).to_have_css("opacity", "0.4")
 
@@ -174,8 +190,10 @@ def test_the_bilevel_price_follows_the_hand(visitor, demo):
     dashboard.first_model()
     dashboard.chart("scores")
     count, sent = dashboard.chips.count(), dashboard.sent
+    place = dashboard.page.locator(".cs-path").bounding_box()
     dashboard.drag("Price of an attribute", 0.8, release=False)
     expect(dashboard.chips).not_to_have_count(count)
+    assert dashboard.page.locator(".cs-path").bounding_box() == place
     during = dashboard.chips.all_inner_texts()
     assert dashboard.sent == sent
     dashboard.page.mouse.up()

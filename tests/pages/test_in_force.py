@@ -142,6 +142,25 @@ def test_a_picked_bilevel_count_is_marked_worded_and_undone():
     assert pages.press("to_winner") == winner
 
 
+def test_the_address_of_a_picked_bilevel_count_opens_it_again():
+    pages = Pages("bilevel", DEMO | {"max_attributes": "4"})
+    pages.press("start")
+    picked = pages.move(c2=None, size=2)
+    other = Pages("bilevel", pages.address)
+    assert other.address == pages.address and other.address["pick"] == ["2"]
+    assert other.press("start") == picked
+    other.press("to_winner")
+    assert "pick" not in other.address
+
+
+def test_no_other_price_shows_the_default_searchs_test_scores():
+    pages = Pages("bilevel", "clean.csv", untuned=True)
+    assert "on test rows" in pages.press("start")
+    for price in (0.0, 0.05):
+        text = pages.move(c2=price, size=None)
+        assert "on test rows" not in text and "Test scores stay hidden" in text
+
+
 def test_a_mistaken_rule_costs_no_search():
     pages = Pages("bilevel", require=["calls"])
     finished = pages.press("start")

@@ -52,6 +52,13 @@ def test_the_cap_is_a_rule_that_outlasts_the_sliders_and_a_picked_count_does_not
     assert len(shown(pages).attributes) == 4
 
 
+def test_all_sets_gives_the_ranges_of_c2_under_the_cap():
+    pages = Pages("lp_svm", FRAME)
+    pages.set("cap", "4")
+    *_, last = pages.text.split("</table>")[0].split("<tr")
+    assert ">4<" in last and ">0 to " in last
+
+
 def test_proven_is_no_green_banner_over_a_model_without_attributes():
     pages = Pages("lp_svm", FRAME, c2=0.05)
     assert "does not promise" in pages.text and pages.explorer["present"]["proof"]["tone"] == "good"

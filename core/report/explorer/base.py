@@ -23,7 +23,8 @@ MOST_MODELS = 40  # of a slice; a larger set is described once the slider is let
 LONGEST_LABEL = 22  # characters
 SAID = ("no-signal", "recommended", "folds")  # codes of notices that the explorer has words for
 OPTIMISTIC = Notice(
-    "optimistic", "Validation scores are optimistic here, so do not compare them with test scores."
+    "optimistic",
+    "Test scores stay hidden while you tune. These are on validation rows, and optimistic.",
 )
 
 

@@ -77,11 +77,12 @@ export function pathFigure(content, models, shown, box) {
     .map((j) => ({ ...content.attributes[j], end: heights(j).at(-1) ?? 0 }))
     .sort((a, b) => a.end - b.end);
   const layout = layoutOf(x, box, margin, { range: [-0.02 * top, top], tickformat: top > 1000 ? "~s" : "~g" });
-  // A dot on each line at the model on view, and then each line's name at its end.
+  // A dot on each line at the model on view, and then each line's name at its end. A dot's text is a space,
+  // because Plotly never again labels a point whose text was once empty.
   const marks = {
     x: [...lines.map(() => shown.size), ...named.map(() => x.at(-1))],
     y: [...shown.influences, ...apart(named.map(({ end }) => end), (top * LABEL_HEIGHT) / tall, top)],
-    text: [...lines.map(() => ""), ...named.map(({ label }) => `  ${label}`)],
+    text: [...lines.map(() => " "), ...named.map(({ label }) => `  ${label}`)],
     mode: "markers+text", textposition: "middle right", cliponaxis: false, hoverinfo: "skip",
   };
   const color = [...lines.map(({ line }) => line.color), ...named.map(({ colour }) => colour)];

@@ -15,6 +15,8 @@ import { modelsToDraw, pathFigure, scoreFigure } from "./charts.js";
  */
 
 const MANY = 8; // attributes, beyond which their names get smaller type
+// During a drag these texts keep their heights, or at least do not shrink, so that what is below them stays put.
+const STEADIED = { ".cs-headline": "height", ".cs-answer": "min-height", ".cs-proof": "min-height" };
 const CONFIG = { displayModeBar: false, doubleClick: false }; // given once, since Plotly is slow to compare it
 
 export class Explorer {
@@ -51,7 +53,7 @@ export class Explorer {
       ...others.map((stepped) => steppedSlider(sliders, state, stepped, hand)),
     ];
     if (content.mapScore) this.#map = new PlaneMap(this.#part(".cs-map svg"), state, hand);
-    else this.#part(".cs-map").replaceWith(this.#part(".cs-customers")), this.#part(".cs-scores").style.gridColumnEnd = "-1";
+    else this.#arrangeWithoutMap();
     this.resizes = new ResizeObserver((entries) => {
       for (const { target } of entries) this.#boxes.set(target, target.getBoundingClientRect());
       this.#looks++;
@@ -59,6 +61,13 @@ export class Explorer {
     });
     for (const picture of root.querySelectorAll("figure > svg, .cs-plot")) this.resizes.observe(picture);
     this.#draw();
+  }
+
+  /** The customers and the cautions take the map's room. */
+  #arrangeWithoutMap() {
+    this.#part(".cs-map").replaceWith(this.#part(".cs-customers"));
+    this.#part(".cs-side").append(this.#part(".cs-cautions"));
+    this.#part(".cs-scores").style.gridColumnEnd = "-1";
   }
 
   /** @param {string} selector @returns {HTMLElement} */
@@ -105,8 +114,10 @@ export class Explorer {
 
   /** @param {Element} control */
   #hold(control) {
-    const headline = this.#part(".cs-headline");
-    if (!this.#held.size) headline.style.height = `${headline.getBoundingClientRect().height}px`;
+    for (const [selector, property] of this.#held.size ? [] : Object.entries(STEADIED)) {
+      const part = this.#part(selector);
+      part.style.setProperty(property, `${part.getBoundingClientRect().height}px`);
+    }
     this.#held.add(control);
   }
 
@@ -115,7 +126,7 @@ export class Explorer {
     this.#held.delete(control);
     this.#redraw();
     if (this.#held.size) return;
-    this.#part(".cs-headline").removeAttribute("style");
+    for (const selector of Object.keys(STEADIED)) this.#part(selector).removeAttribute("style");
     if (isSame(this.state.at, this.#reported)) this.#followServer();
     else this.report(this.#reported = this.state.at);
     this.#owesServer = false;
@@ -157,7 +168,7 @@ export class Explorer {
   #drawAnswer(model) {
     const { attributes, spreadWords, scoreTitle, sizeTitle } = this.state.content, headline = this.#part(".cs-headline");
     write(headline, model.headline);
-    const [chips, cautions, figures] = this.#part(".cs-answer").children;
+    const [chips, cautions, figures] = [".cs-chips", ".cs-cautions", ".cs-figures"].map((selector) => this.#part(selector));
     for (const part of [chips, figures, cautions]) part.replaceChildren();
     chips.classList.toggle("cs-many", model.attributes.length > MANY);
     for (const { column, name, colour } of model.attributes.map((j) => attributes[j])) {

@@ -88,7 +88,7 @@ export class PlaneMap {
         const shade = score === undefined ? 0 : SHADES[BEHIND.filter((gap) => best - score > gap).length];
         const cell = add(this.svg, "rect", { ...box, class: "cs-cell", "fill-opacity": shade });
         const names = model.attributes.map((j) => this.state.content.attributes[j].name).join(", ");
-        add(cell, "title", {}, (names || "No attribute") + (score === undefined ? "" : `\n${score.toFixed(3)} on folds`));
+        add(cell, "title", {}, (names || "No attribute") + (score === undefined ? "" : `\n${score.toFixed(3)}, cross-validated`));
         if (!model.isProvenBest) add(this.svg, "rect", { ...box, class: "cs-unproven" });
         outline(set, `M${left},${top}H${right}M${left},${bottom}H${right}`);
         for (const [x, neighbour] of /** @type {const} */ ([[left, k - 1], [right, k + 1]])) {
@@ -124,7 +124,7 @@ export class PlaneMap {
     }
     add(svg, "text", { x: EDGE.left - 4, y: floor, "text-anchor": "end" }, 0);
     const upright = { transform: `translate(11,${EDGE.top + this.#height / 2})rotate(-90)`, class: "cs-count" };
-    add(svg, "text", upright, "C2: fewer attributes →");
+    add(svg, "text", upright, "C2's share: fewer attributes →");
     const powers = this.#steps.filter((c1) => /^1e/.test(c1.toExponential()));
     const every = Math.ceil((powers.length * TICK_WIDTH) / this.#width);
     for (const c1 of powers.toReversed().filter((_, k) => k % every === 0)) {
@@ -136,7 +136,7 @@ export class PlaneMap {
       SHADES.toReversed().forEach((shade, k) => {
         add(svg, "rect", { x: 9 * k, y: floor + 50, width: 9, height: 10, class: "cs-cell", "fill-opacity": shade });
       });
-      add(svg, "text", { x: 68, y: floor + 59 }, `${this.state.content.mapScore} on folds, up to ${best.toFixed(3)}`);
+      add(svg, "text", { x: 68, y: floor + 59 }, `Cross-validated ${this.state.content.mapScore}, up to ${best.toFixed(3)}`);
     }
     add(svg, "rect", { x: 0, y: floor + 66, width: 18, height: 10, class: "cs-unproven" });
     add(svg, "text", { x: 23, y: floor + 75 }, "Not proven");

@@ -1,8 +1,9 @@
 // The sliders, each with a box for an exact value. They are the browser's own, for touch and screen readers.
 
 import { add, rounded, write } from "./dom.js";
+import { isSame } from "./state.js";
 /** @import { State } from "./state.js" */
-/** @import { Stepped } from "./types.js" */
+/** @import { Position, Stepped } from "./types.js" */
 
 /**
  * @typedef {object} Hand How a control tells the explorer what the user does.
@@ -19,7 +20,7 @@ class Slider {
   isDragged = false;
   #isKeyed = false;
   #isTyping = false;
-  /** @type {number | null} */ #exact;
+  /** @type {Position | undefined} */ #at;
   /** @type {Element} */ #error;
 
   /**
@@ -39,12 +40,19 @@ class Slider {
     this.note = add(row, "small", {}, hint);
     this.#error = add(row, "small", { class: "cs-refused", role: "alert" });
     this.#watchHand(hand);
-    this.box.addEventListener("input", () => (this.#isTyping = true));
+    // A click selects the number, as Tab does. Otherwise a 2 typed before a 0 would give 20.
+    this.box.addEventListener("mousedown", (event) => {
+      if (this.box === document.activeElement) return;
+      event.preventDefault();
+      this.box.focus();
+      this.box.select();
+    });
+    this.box.addEventListener("input", () => (this.#isTyping = true, write(this.#error, "")));
     this.box.addEventListener("blur", () => (this.#isTyping = false, hand.moved()));
     this.box.addEventListener("change", () => {
       const text = this.box.value.trim(), value = text ? Number(text) : NaN, isValid = least <= value && value <= most;
-      const advice = `Type a number from ${least} to ${most.toLocaleString("en")}, with a point for decimals.`;
-      write(this.#error, isValid ? "" : `“${text}” was not used. ${advice}`);
+      const wanted = value > most ? `up to ${most.toLocaleString("en")}` : `of at least ${least}, with a point for decimals`;
+      write(this.#error, isValid ? "" : `“${text}” was not used. Type a number ${wanted}.`);
       this.#isTyping = false;
       if (isValid) typed(value);
       hand.release(this.box);
@@ -62,13 +70,13 @@ class Slider {
     range.addEventListener("change", () => this.#isKeyed || letGo());
   }
 
-  /** @type {(position: number, last: number, exact: number | null, spoken: string) => void} */
-  show(position, last, exact, spoken) {
+  /** @type {(at: Position, position: number, last: number, exact: number | null, spoken: string) => void} */
+  show(at, position, last, exact, spoken) {
     this.range.max = String(last);
     this.range.value = String(position);
     this.range.ariaValueText = spoken;
-    if (exact !== this.#exact) write(this.#error, "");
-    this.#exact = exact;
+    if (this.#at && !isSame(at, this.#at)) write(this.#error, "");
+    this.#at = at;
     const { box } = this, text = exact === null ? "" : String(rounded(exact, 6));
     if (this.#isTyping || box.value === text) return;
     box.value = text;
@@ -101,7 +109,7 @@ export function steppedSlider(parent, state, stepped, hand) {
   return () => {
     if (!slider.isDragged) shown = steps().sort((a, b) => a - b);
     const value = state.at[name];
-    slider.show(shown.indexOf(value), shown.length - 1, value, String(rounded(value, 3)));
+    slider.show(state.at, shown.indexOf(value), shown.length - 1, value, String(rounded(value, 3)));
   };
 }
 
@@ -140,7 +148,8 @@ export function priceSlider(parent, state, hand) {
   });
   return () => {
     const share = `${rounded(100 * state.share, 2)}% ${price.of}`;
-    slider.show(Math.round(FINE * state.placeOf(state.share)), FINE, state.at.c2 ?? state.shown?.model.c2 ?? null, share);
+    const exact = state.at.c2 ?? state.shown?.model.c2 ?? null;
+    slider.show(state.at, Math.round(FINE * state.placeOf(state.share)), FINE, exact, share);
     write(slider.note, `${share}. ${price.hint}`);
   };
 }

@@ -35,7 +35,7 @@ def spread(result: Result, rows: Sample) -> Spread:
     inside = np.average(np.abs(scores) < 1 - 1e-6, weights=rows.weights)
     heights = histograms(scores / reach, rows.weights, [rows.y > 0, rows.y < 0])
     return Spread(
-        heights, round(min(1 / reach, 1.0), 3), f"Margin: {inside:.0%} are too close to be sure"
+        heights, round(min(1 / reach, 1.0), 3), f"Margin: {inside:.0%} are near the boundary"
     )
 
 

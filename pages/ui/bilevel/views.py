@@ -100,14 +100,9 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
         st.progress(job.control.progress.share, job.control.progress.text or "Starting")
 
 
-def picked_note(searches: Searches, study: Study, result: Result, test: bool) -> None:
-    """Draw a note if the user has picked a count, with a button that goes back to the winner.
-
-    If they have not, and `test` is false, the note says why test scores are hidden.
-    """
+def picked_note(searches: Searches, study: Study, result: Result) -> None:
+    """Draw a note if the user has picked a count, with a button that goes back to the winner."""
     if searches.picked is None:
-        if not test:
-            show.note("Test scores stay hidden while you tune the price, until you reveal them.")
         return
     now, picked_score = searches.standings(study), result.leaders_score
     score = partial(formatted, measure=study.settings.metric)
@@ -150,6 +145,17 @@ def recommended(visit: Visit, table: Table) -> Settings:
     return visit.cache.remember(
         "bilevel default", question, lambda: bilevel_default(table, question)
     )
+
+
+def untuned_prices(visit: Visit, table: Table) -> set[float]:
+    """The prices that count as no choice of the user's, so that test scores may be shown.
+
+    They are the default's and the paper's. On the default's own search, the paper's is a choice.
+    """
+    default = recommended(visit, table)
+    at_its_price = visit.config.bilevel.replace(price=default.price)
+    is_default = tuning_of(at_its_price, PAGE) == tuning_of(default, PAGE)
+    return {default.price} if is_default else {default.price, 0.0}
 
 
 def default_row(visit: Visit, table: Table) -> None:

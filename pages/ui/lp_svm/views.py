@@ -57,7 +57,7 @@ def test_figure(result: Result) -> None:
 
 def all_sets(visit: Visit, view: View) -> None:
     """Draw the best set of each size as a table, and offer the paper's other method."""
-    path = view.path
+    path = view.path.within(visit.config.cap)
     table, metric = path.table, path.problem.settings.metric
     ranges = [
         "none" if pd.isna(low) else f"{number(low)} to {number(high)}"

@@ -27,7 +27,7 @@ FIELDS = (
     *("max_attributes", "loss", "shape", "class_weight", "scale", "metric"),
     *("max_levels", "rule", "folds", "price", "epsilon"),
 )
-WORK = "work"
+WORK, PICK = "work", "pick"
 RULES = ("require", "forbid", "cost", "budget", "monotone")
 SETTINGS = (*FIELDS, *RULES)
 
@@ -39,7 +39,7 @@ def open_demo(visit: Visit, key: str) -> None:
 
 def query() -> Address:
     """The address's parameters that churnsift reads."""
-    known = (WORK, "demo", *SETTINGS, *PARAMETERS)
+    known = (WORK, PICK, "demo", *SETTINGS, *PARAMETERS)
     return {name: st.query_params.get_all(name) for name in st.query_params if name in known}
 
 
@@ -56,6 +56,11 @@ def names_same_demo(visit: Visit, query: Address) -> bool:
         _demo(query) in (None, visit.upload and visit.upload.demo)
         or query in visit.navigation.addresses
     )
+
+
+def _pick(query: Address) -> int | None:
+    text = query.get(PICK, [""])[-1]
+    return int(text) if text.isdecimal() and len(text) < 6 else None
 
 
 def _parse(config: SelectorConfig, query: Address, names: Iterable[str]) -> dict[str, Any]:
@@ -130,6 +135,7 @@ def read_link(visit: Visit, page: str, query: Address) -> None:
     if demo := _demo(query):
         open_demo(visit, demo)
     _apply(visit, page, query, [name for name in SETTINGS if name in query], True)
+    visit.navigation.asked_pick = _pick(query)
     if query.keys() & PARAMETERS:
         visit.navigation.asked_view = Presented.parse(query)
 
@@ -145,6 +151,8 @@ def read_edits(visit: Visit, page: str, query: Address) -> None:
         last = written[-1] if written else query
         edited = [k for k in SETTINGS if k in query and query[k] != last.get(k)]
         _apply(visit, page, query, edited, False)
+        if _pick(query) != _pick(last):
+            visit.navigation.asked_pick = _pick(query)
         if any(query[k] != last.get(k) for k in query.keys() & PARAMETERS):
             visit.navigation.asked_view = Presented.parse(query)
 
@@ -182,6 +190,8 @@ def write_link(visit: Visit, page: str) -> None:
     # A view that waits for its page to be ready stays in the address meanwhile.
     if page == "present" and (view := visit.navigation.shown_view or visit.navigation.asked_view):
         new |= view.parameters(bool(demo))
+    if page == "bilevel" and (pick := visit.navigation.shown_pick or visit.navigation.asked_pick):
+        new[PICK] = pick
     if not visit.is_empty:
         new[WORK] = visit.key
     address = {k: list(map(str, v if isinstance(v, tuple | list) else [v])) for k, v in new.items()}

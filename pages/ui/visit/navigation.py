@@ -19,6 +19,9 @@ class Navigation:
     shown_settings: Settings | None = None
     shown_view: Presented | None = None
     asked_view: Presented | None = None  # from an address, until Present has taken it
+    # The count that Bilevel shows in place of its winner, and one that waits for its search.
+    shown_pick: int | None = None
+    asked_pick: int | None = None
 
     def go_to(self, page: str) -> None:
         """Switch to a page in the next run. Unlike `st.switch_page`, an action may call this."""
@@ -26,7 +29,8 @@ class Navigation:
 
     def begin_page(self, page: str) -> None:
         """Record that this page is being drawn."""
-        self.page, self.destination, self.shown_settings, self.shown_view = page, None, None, None
+        self.page, self.destination = page, None
+        self.shown_settings = self.shown_view = self.shown_pick = None
 
     def record(self, address: Address) -> None:
         """Note an address that the server wrote, to tell it later from one that was typed."""
