@@ -8,8 +8,13 @@ from brute_force import blind_search, check_path
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.lp_svm import exact
+from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.methods import select
+from churnsift.core.settings import Settings
+from churnsift.core.study.study import Study
 from churnsift.core.svm.tolerances import TIE
+from churnsift.core.table.demos import DEMOS
+from churnsift.core.table.load import load_table
 from problems import all_objectives, cost, problems, random_task
 
 
@@ -103,3 +108,13 @@ def test_the_result_does_not_depend_on_threads_or_on_the_way_there():
         capped = replace(problem, rules=replace(problem.rules, max_attributes=point.limit))
         alone = select(capped.narrowed(max_attributes=point.limit))
         assert alone.model.attributes == point.model.attributes
+
+
+def test_a_continued_search_goes_straight_for_the_size_that_it_has_picked(monkeypatch):
+    study = Study(load_table(DEMOS["bank"].make()), Settings(), live=True)
+    while not study.run(proof_seconds=0.05).result().selection.path[0].proven:
+        pass
+    picked, aims = len(study.result().attributes), []
+    monkeypatch.setattr(PathSearch, "run", lambda search, *_: aims.append(search.focus))
+    study.run()
+    assert [aim and aim.high for aim in aims] == [picked, picked]

@@ -162,7 +162,9 @@ class ExactSelector(Selector):
         """Aim the search at what is asked, and find first sets if it has none."""
         search, fixed = self.search, asked.settings.fixes_size
         search.whole = search.whole or self.whole_path or not fixed
-        search.focus = search.goal_for(asked.settings.c2, asked.rules.capacity) if fixed else None
+        search.focus = None
+        if fixed or (self.path and search.units):  # a continued search has picked a size already
+            search.focus = search.goal_for(asked.settings.c2, _capacity(asked, self.path))
         if not search.seeded:
             control.report("Looking for good sets")
             search.seed(control, pool)
