@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from streamlit.components.v2.component_manager import BidiComponentManager
@@ -17,6 +19,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare every garbage collection a walk through all the libraries that the tests import."""
+    gc.freeze()
 
 
 # Not for the session: while Playwright is open it owns the thread's event loop, which Dask needs.
