@@ -111,7 +111,7 @@ def frames(browser: Browser, url: str) -> None:
 
 
 def first_answers(browser: Browser, url: str) -> None:
-    print_header("Table", "Every C1 step has an answer", "The map is finished", "Slices sent")
+    print_header("Table", "Every C1 step has an answer", "The map is finished", "Sent")
     for name, file in (
         ("telco", TELCO),
         ("card_churn", CARDS),
