@@ -59,7 +59,7 @@ def on_the_page() -> None:
             start = time.perf_counter()
             page.locator("input[type=file]").first.set_input_files(DATA / "churn" / f"{name}.csv")
             page.get_by_role("button", name="Find the attributes").click()
-            page.wait_for_function("document.querySelector('.st-key-weights .trace')")
+            page.wait_for_function("document.querySelector('.cs-path .trace')")
             spent = time.perf_counter() - start
             print_row([f"`{name}`", f"{spent:.1f} s", f"{spent / peer:.0f}×"])
             page.get_by_text("Proven. No").wait_for()
