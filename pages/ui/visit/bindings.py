@@ -92,6 +92,8 @@ class Bindings:
     def offer(self, name: str, action: Action) -> None:
         """Register the action of an enabled button on the page that is being drawn."""
         self._drawn_actions[name] = action
+        if self._actions is not None:  # the user may press it before the page is drawn to its end
+            self._actions[name] = action
 
     def press(self, name: str) -> None:
         """Queue a button's press for `carry_out`."""
