@@ -110,8 +110,13 @@ def test_a_refit_and_a_value_column_leave_the_prices_alone(arrive, tmp_path):
 def test_a_click_during_the_bilevel_search_chooses_nothing(arrive):
     dashboard = arrive("bilevel?demo=bank&shape=linear")
     dashboard.press("Start the search")
-    marker = dashboard.page.locator(".st-key-by_count_live .scatterlayer .point").first
-    marker.click(force=True)
+    # In one step, because each news of the search replaces the marker.
+    place = dashboard.page.wait_for_function("""() => {
+      const marker = document.querySelector('.st-key-by_count_live .scatterlayer .point');
+      const box = marker?.getBoundingClientRect();
+      return box?.width && [box.x + box.width / 2, box.y + box.height / 2];
+    }""")
+    dashboard.page.mouse.click(*place.json_value())
     dashboard.press("Stop")
     dashboard.sees("The search was stopped")
     expect(dashboard.page.get_by_text("You picked")).to_have_count(0)

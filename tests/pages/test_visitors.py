@@ -84,6 +84,7 @@ def test_while_the_user_is_away_only_the_search_on_view_is_held():
     pages.move(c1=1.0)
     studies = pages.visit.cache.recall("answers").studies
     pages.visit.jobs.stop_all()
+    assert pages.visit.jobs.get("plane").wait(120)  # the sweeps below take no real minutes
     register = visitors.Register(lambda _: False, print)
     register.take(pages.visit, "owner", "a", 0)
     register.sweep(visitors.TRIM_AFTER - 1)
