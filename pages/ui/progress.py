@@ -36,7 +36,11 @@ def poll(name: str, draw: Callable[[], None]) -> None:
     would otherwise keep `draw`, and its data, after the visitor has left.
     """
     state.current().polls[name] = draw
-    _draw_polled(name)
+    # A poll that follows a run of the page drops that run's unsent drawing of it. Without a
+    # container to hold its place, whatever comes next would be sent to a position that the browser
+    # lacks, and the whole page would go blank.
+    with st.container():
+        _draw_polled(name)
 
 
 @st.fragment(run_every=POLL_SECONDS)
