@@ -77,6 +77,8 @@ class SelectionProblem:
     # The cache of `reselect`: selections under other rules, each with the seconds that it had.
     # Narrowed copies share it, so a slider does not repeat those searches.
     selections: dict[Hashable, tuple[Selection, float]] = field(default_factory=dict, init=False)
+    # The cache of `find_alternatives`, which is shared in the same way.
+    alternatives: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _fitted: dict[Subset, Candidate] = field(default_factory=dict, init=False)
     _training_metrics: dict[Candidate, Metrics] = field(default_factory=dict, init=False)
 

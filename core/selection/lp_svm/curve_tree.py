@@ -15,8 +15,7 @@ from churnsift.core.selection.kernels import cuts, path_tree
 from churnsift.core.selection.kernels.cuts import BASE, BOUND, HEAD, SHORTFALL, Thresholds
 from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Allowance, Stack, push_copy
 from churnsift.core.selection.lp_svm.explorer import PathExplorer
-from churnsift.core.selection.lp_svm.frontier import Frontier
-from churnsift.core.selection.search.engine import Advance, Goal
+from churnsift.core.selection.search.engine import Advance
 from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.fit import Subset, subset_of
 from churnsift.core.svm.multipliers import StopRule
@@ -50,8 +49,8 @@ class CurveExplorer(PathExplorer):
     solver: CurveSolver
     caution = path_tree.CAUTION
 
-    def advance_for(self, goal: Goal, best: Frontier) -> Advance:
-        return partial(self._explore, self.levels(goal, best))
+    def advance_to(self, levels: Thresholds) -> Advance:
+        return partial(self._explore, levels)
 
     def _max_added(self, marks: Marks, room: int) -> int:
         """How many free attributes a set of this node can take."""

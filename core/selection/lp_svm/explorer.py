@@ -30,8 +30,12 @@ class PathExplorer(ABC):
     rules: Rules
 
     @abstractmethod
+    def advance_to(self, levels: cuts.Thresholds) -> Advance:
+        """A function that explores nodes, and reports each set that beats these thresholds."""
+
     def advance_for(self, goal: Goal, best: Frontier) -> Advance:
         """A function that explores nodes for this goal, against the best sets so far."""
+        return self.advance_to(self.levels(goal, best))
 
     def price(self, goal: Goal) -> float:
         """C2 for one unit of cost, if this goal's bounds include C2, and otherwise 0."""
@@ -68,6 +72,12 @@ class PathExplorer(ABC):
                 rows.append((step.units, beat, step.objective * (1 + TIE), step.rival))
                 if end > step.units:
                     rows.append((end, beat, 0.0, ()))
+        return self.thresholds(goal, rows)
+
+    def thresholds(
+        self, goal: Goal, rows: list[tuple[int, float, float, Subset]]
+    ) -> cuts.Thresholds:
+        """The kernels' form of levels, each given as a row of the fields of `Thresholds`."""
         capacity, beats, tie, rivals = zip(*rows, strict=True)
         marks = np.array([self.solver.marks(rival) for rival in rivals])
         return cuts.Thresholds(
@@ -110,8 +120,10 @@ class DenseExplorer(PathExplorer):
         return condensed if condensed and condensed.fewest <= first.units else None
 
     def advance_for(self, goal: Goal, best: Frontier) -> Advance:
-        solver, levels = self.solver, self.levels(goal, best)
-        condensed = self._condensed(goal, best)
+        return self.advance_to(self.levels(goal, best), self._condensed(goal, best))
+
+    def advance_to(self, levels: cuts.Thresholds, condensed: Condensed | None = None) -> Advance:
+        solver = self.solver
         allowance = Allowance(self.rules.units, self.rules.capacity, self.rules.most)
         data, workspaces = solver.data, (solver.work("relaxations"), solver.work())
         if condensed:

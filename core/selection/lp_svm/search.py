@@ -33,7 +33,8 @@ FEW = 3  # attributes
 FIRST_EXPENSIVE = 4  # so many slow, exact fits are made before the first answer
 
 
-def _explorer(solver: Solver, rules: Rules) -> PathExplorer:
+def explorer_for(solver: Solver, rules: Rules) -> PathExplorer:
+    """The explorer that suits this kind of solver."""
     if isinstance(solver, PairSolver):
         return PairExplorer(solver, rules)
     if isinstance(solver, CurveSolver):
@@ -56,7 +57,7 @@ class PathSearch(Search[Frontier]):
     ) -> None:
         """The local search uses `subsample_solver`: this SVM on fewer rows, or fitted inexactly."""
         smallest = Frontier(rules, {rules.required: solver.objective(rules.required)})
-        super().__init__(_explorer(solver, rules), rules, smallest)
+        super().__init__(explorer_for(solver, rules), rules, smallest)
         self.solver, self.whole, self.seeded = solver, whole, False
         self.focus: Goal | None = None
         self._local_search = LocalSearch(subsample_solver or solver, rules)
