@@ -10,9 +10,9 @@ from churnsift.cli.output import print_frame, print_json, print_line, print_noti
 from churnsift.cli.running import progress_bar, run_study, saving
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output
-from churnsift.core.base.notices import as_flag
+from churnsift.core.base.notices import Notice, as_flag
 from churnsift.core.metrics.base import formatted
-from churnsift.core.study.inputs import read_inputs
+from churnsift.core.study.inputs import check_share, read_inputs
 
 if TYPE_CHECKING:
     from churnsift.core.study.result import Result
@@ -28,6 +28,14 @@ def fit(
     stability: Annotated[
         bool, typer.Option("--stability", help="Repeat the choice on resamples.")
     ] = False,
+    near_best: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="List every set within this share of the best, such as 0.01, and say which "
+            "attributes are indispensable.",
+        ),
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Save the model to this JSON file.")] = None,
     refit_all: RefitAll = False,
 ) -> None:
@@ -40,9 +48,10 @@ def fit(
         check_output(out, file, search.checkpoint)
     elif refit_all:
         raise OptionError("A refit changes only the saved model. Give a file for that.", "out")
+    check_share(near_best)
     with progress_bar("Reading the table") as control:
         table, settings = read_inputs(file, **options)
-        _, result = run_study(table, settings, options, search, control, path, stability)
+        _, result = run_study(table, settings, options, search, control, path, stability, near_best)
     from churnsift.core.report.text.summary import summary
 
     try:
@@ -66,6 +75,7 @@ def fit(
 def _print(result: "Result", path: bool) -> None:
     from churnsift.core.report.text import effects, pairs, scores, sentences
     from churnsift.core.report.text.bilevel import aim_title, count_title
+    from churnsift.core.report.text.trust import Verdict
 
     print_line(sentences.headline(result, test=True), bold=True)
     if result.selection.is_void:
@@ -97,6 +107,12 @@ def _print(result: "Result", path: bool) -> None:
         print_table((*titles, "Proven", "Attributes"), points)
         if is_bilevel and (last := selection.path[-1].limit) < problem.rules.most:
             print_line(f"The search fitted no model that uses more than {last:g} before it ended.")
+    if found := result.alternatives:
+        verdict = Verdict(result, found)
+        print_line(verdict.sentences, bold=True)
+        print_line(Notice("near-best", verdict.basis, *verdict.notice.remedies).worded(as_flag))
+        if found.roles:
+            print_frame(verdict.table)
     if (stable := result.stability) and stable.resamples:
         shares = ((name, f"{share:.0%}") for name, share in stable.shares.items())
         print_table(("Attribute", f"Chosen, of {stable.resamples} resamples"), shares)

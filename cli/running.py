@@ -125,9 +125,10 @@ def run_study(
     control: Control,
     path: bool,
     resample: bool = False,
+    near_best: float | None = None,
 ) -> "tuple[Study, Result]":
     """Run a study until it ends or is interrupted, and return it with its result. `options` come
-    from `study_values`."""
+    from `study_values`. With the share `near_best`, the result has its `alternatives`."""
     is_bilevel = settings.is_bilevel
     with open_pool(search.jobs, search.scheduler) as pool, searching(control, is_bilevel):
         from churnsift.core.study.choosing import is_untuned
@@ -143,6 +144,9 @@ def run_study(
         ).run(control, pool, path)
         if control.stopped and (not study.ready or study.result().selection.is_void):
             raise StoppedError("The search was stopped before it found a model. Run it again.")
+        result = study.result()
+        if near_best is not None:
+            result = result.with_alternatives(near_best, control, pool)
         control.report("Checking the answer")
-        _ = (result := study.result()).notices, result.test  # now, while the bar is shown
+        _ = result.notices, result.test  # now, while the bar is shown
         return study, result

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output
 from churnsift.core.base.notices import as_keyword
@@ -17,18 +18,21 @@ from churnsift.core.records.sources import Sources, build_from, named_sources
 from churnsift.core.report.charts import path_charts
 from churnsift.core.report.charts.effect_charts import effect_figure, pair_figure
 from churnsift.core.report.charts.feature_path_chart import feature_path_figure
+from churnsift.core.report.charts.near_best_chart import near_best_figure
 from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.export.built import save_table
 from churnsift.core.report.text import sentences
 from churnsift.core.report.text.path import PathTables
 from churnsift.core.report.text.summary import summary
+from churnsift.core.report.text.trust import Verdict
 from churnsift.core.saved_model import SavedModel, load
 from churnsift.core.schema.display import REAL
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.study.choosing import is_untuned
 from churnsift.core.study.final_model import keep_model
-from churnsift.core.study.inputs import read_inputs, recipe_of
+from churnsift.core.study.inputs import check_share, read_inputs, recipe_of
+from churnsift.core.study.near_best_models import near_best_models
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
 from churnsift.core.study.workers import open_pool
@@ -39,8 +43,10 @@ from churnsift.core.table.table import Table
 class Analysis:
     """The result of `fit`: the chosen attributes, their figures, and the model to keep."""
 
-    def __init__(self, study: Study, jobs: int | None) -> None:
+    def __init__(self, study: Study, jobs: int | None, near_best: float | None = None) -> None:
         self._result, self._pool = study.result(), Pool(jobs)
+        if near_best is not None:
+            self._result = self._result.with_alternatives(near_best, Control(), self._pool)
         self._study: Study | None = study  # until the path is known
 
     def _with_path(self) -> Result:
@@ -54,7 +60,9 @@ class Analysis:
 
     def __repr__(self) -> str:
         proof = sentences.proof(self._result.selection.certificate)
-        return f"{sentences.headline(self._result, test=True)} {proof}"
+        text = f"{sentences.headline(self._result, test=True)} {proof}"
+        found = self._result.alternatives
+        return f"{text} {Verdict(self._result, found).notice.text}" if found else text
 
     @property
     def attributes(self) -> list[str]:
@@ -87,6 +95,9 @@ class Analysis:
             if result.settings.method == "lp-svm":
                 steps = path.by_count(path.reach(model))
                 figures["weights"] = feature_path_figure(steps, colours, steps.place_of(model))
+        if (found := result.alternatives) and found.roles:
+            shown = near_best_models(result, found, Control(), self._pool)
+            figures["near-best"] = near_best_figure(result, shown, colours)
         for term in result.formula.terms:
             values = table.frame[term.name].iloc[table.split.train]
             figures[f"effect: {term.name}"] = effect_figure(
@@ -180,6 +191,7 @@ def fit(
     *,
     auto: bool = False,
     stability: bool = False,
+    near_best: float | None = None,
     path: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -202,6 +214,9 @@ def fit(
         Let cross-validation choose the model even if it is tuned, such as by `like`.
     stability : bool, default=False
         Also repeat the choice on resamples.
+    near_best : float, optional
+        Also list every set within this share of the best, such as 0.01, and prove which attributes
+        are indispensable. That has a time limit of its own, as long as the search's.
     path : bool, default=False
         Find the best set of every count now. Otherwise that waits until it is asked for.
     jobs : int, optional
@@ -228,13 +243,14 @@ def fit(
         check_output(out, source, checkpoint)
     elif refit_all:
         raise OptionError("A refit changes only the kept model. Give it to keep(), or save.", "out")
+    check_share(near_best)
     table, settings = read_inputs(source, **options)
     untuned = is_untuned(options, table)
     study = Study(
         table, settings, auto=auto, untuned=untuned, resample=stability, checkpoint=checkpoint
     )
     with open_pool(jobs, scheduler) as pool:
-        analysis = Analysis(study.run(pool=pool, path=path), jobs)
+        analysis = Analysis(study.run(pool=pool, path=path), jobs, near_best)
     if out is not None:
         analysis.keep(refit_all=refit_all).save(out)
     return analysis

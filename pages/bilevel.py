@@ -13,8 +13,8 @@ frame.need_solver(bilevel=True)
 
 from churnsift.core.study.recent import key_of
 from churnsift.core.study.study import find_conflict
-from churnsift.pages.ui import model_views
-from churnsift.pages.ui.bilevel import views
+from churnsift.pages.ui import model_views, preferred, trust
+from churnsift.pages.ui.bilevel import beside, views
 from churnsift.pages.ui.bilevel.searches import explorer_of, searches_of
 from churnsift.pages.ui.data import fixes
 
@@ -86,7 +86,8 @@ if visit.navigation.asked_pick and not stale:
 visit.navigation.shown_pick = None if stale else searches.picked
 read = partial(study.result, searches.asked_of(study), searches.picked)
 result = visit.cache.remember("bilevel", (job, study, searches.picked, searches.price), read)
-reselecting = model_views.reselect(result, not stale)
+model = preferred.model_for(result)
+reselecting = model_views.reselect(model, not stale)
 with st.container():
     if error_text:
         show.note(error_text, "error")
@@ -94,29 +95,29 @@ with st.container():
         remedy = "Change them back" if conflict else "Start it again, or change them back"
         show.note(f"The settings have changed since this search. {remedy}.", "warning")
 
-# Test scores for every count or price would invite choosing on them.
-is_tuned = searches.picked is not None or searches.price not in views.untuned_prices(visit, table)
-test = not is_tuned or model_views.is_revealed(result)
 priced, source = explorer_of(visit, study, job)
 source.job = visit.jobs.ensure("counts", priced, priced.fill)
 with actions:
     with show.row():
-        model_views.keep_buttons(result, study, stale)
-    if is_tuned:
-        model_views.reveal_button(result)
-    fixes.model_buttons(visit, result, stale)
+        model_views.keep_buttons(model, study, stale)
+    preferred.back_button(model, "to_own", width="stretch")
+    revealed = model_views.reveal_button(model)
+    fixes.model_buttons(visit, model, stale)
+    if revealed:
+        model_views.test_figure(model)
 with show.stale(stale, "answer"):
-    explorer.show(source, priced.position(searches.price, searches.picked), result, move, test)
+    explorer.show(source, priced.position(searches.price, searches.picked), model, move)
     with st.container():
         views.default_row(visit, table)
         views.picked_note(searches, study, result)
+    model_views.score_rows(model, revealed)
     widgets.tabs(
         {
-            "Standings": partial(views.overview, searches, study, result, test),
-            "Beside LP-SVM": partial(views.beside_lp_svm, visit, study, result),
-            "Effects": lambda: model_views.attribute_effects(result),
-            "Errors": lambda: model_views.errors(result, test),
-            "Can I trust it?": lambda: model_views.can_i_trust_it(result),
+            "Standings": partial(views.overview, searches, study, result),
+            "Beside LP-SVM": partial(beside.lp_svm, visit, result),
+            "Effects": lambda: model_views.attribute_effects(model),
+            "Errors": lambda: model_views.errors(model, revealed),
+            "Can I trust it?": lambda: trust.can_i_trust_it(model),
             "Independent check": lambda: views.independent_check(visit, result, stale),
         },
         "bilevel_tab",

@@ -11,10 +11,9 @@ table, visit = frame.need_table(), state.current()
 frame.need_solver()
 frame.need_model(table)
 
-from churnsift.core.report.text.scores import score_table
 from churnsift.core.session.tuning import c1_setting
 from churnsift.core.study.study import find_conflict
-from churnsift.pages.ui import model_views
+from churnsift.pages.ui import model_views, preferred, trust
 from churnsift.pages.ui.data import fixes
 from churnsift.pages.ui.lp_svm import answers, views
 
@@ -52,36 +51,37 @@ if conflict := find_conflict(table, config.asked):
 
 view, job, running = answers.current_view(visit, table)
 is_current = view is not None and not view.stale
-reselecting = view and model_views.reselect(view.result, is_current and not running)
+model = preferred.model_for(view.result) if view else None
+reselecting = model and model_views.reselect(model, is_current and not running)
 plane, source = answers.explorer_of(visit, table)
 plane.recommend(config)
 filling = answers.fill_plane(visit, table)
 with main:
-    result = view.result if view and is_current else None
+    result = model if is_current else None
     explorer.show(source, plane.position(config), result, move, running=running)
     with st.container():
         views.offer(visit)
 
-if view:
+if view and model:
     with actions:
         with show.row():
-            model_views.keep_buttons(view.result, view.study, view.stale)
-        revealed = model_views.reveal_button(view.result)
-        views.download_explorer(visit, view, plane)
-        fixes.model_buttons(visit, view.result, view.stale)
+            model_views.keep_buttons(model, view.study, view.stale)
+        preferred.back_button(model, "to_own", width="stretch")
+        revealed = model_views.reveal_button(model)
+        views.download_explorer(visit, view, model, plane)
+        fixes.model_buttons(visit, model, view.stale)
         if revealed:
-            views.test_figure(view.result)
-    with st.container():
-        if revealed:
-            parts = {"Validation": view.result.model.validation, "Test": view.result.test}
-            show.small_table(score_table(parts))
+            model_views.test_figure(model)
+    model_views.score_rows(model, revealed)
+    if model.in_place_of and is_current:
+        visit.navigation.shown_settings = model.settings
     with show.stale(view.stale, "charts"):
         widgets.tabs(
             {
                 "All sets": partial(views.all_sets, visit, view),
-                "Effects": partial(model_views.attribute_effects, view.result),
-                "Errors": partial(model_views.errors, view.result, revealed),
-                "Can I trust it?": partial(model_views.can_i_trust_it, view.result),
+                "Effects": partial(model_views.attribute_effects, model),
+                "Errors": partial(model_views.errors, model, revealed),
+                "Can I trust it?": partial(trust.can_i_trust_it, model),
             },
             "lp_tab",
         )

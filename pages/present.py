@@ -19,6 +19,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.report.explorer.picture import opening_count, picture_content
 from churnsift.core.report.text import presentation
 from churnsift.core.study.models_by_count import by_count, models_by_count
+from churnsift.pages.ui import preferred
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.present import picture
 
@@ -35,10 +36,13 @@ last = answers.last_view(visit, table)
 table, asked = (kept.table, kept.settings) if kept else (table, visit.config.asked)
 is_final = last and last.asked == asked and last.result.selection.certificate.proven
 known = kept or (last.result if last and is_final else None)
+on_view = preferred.model_for(last.result) if last and last.asked == asked else None
 subject = {"settings": asked.keywords, "model": named.key if named and kept else None}
 linked = picture.from_link(visit, subject)
 base_rate = named.base_rate if named and kept else linked.base_rate
 attributes = () if kept else linked.attributes
+if on_view and on_view.in_place_of and not kept:
+    attributes = tuple(on_view.attributes)
 
 
 def prepare(control: Control) -> tuple[list[presentation.Scene], int]:

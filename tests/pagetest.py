@@ -23,7 +23,7 @@ from churnsift.pages.ui import frame
 frame.run_page(st.session_state["page"])
 """
 SLOTS = (
-    *("proof", "default", "trust", "concave", "counts", "selectors"),
+    *("proof", "default", "trust", "concave", "counts", "selectors", "near best"),
     *("bilevel", "kkt", "kkt problem", "compare", "keep", "value", "score", "refit", "present"),
     *("build", "next_records", "query", "check", "segments", "review", "pinned", "reselect"),
 )

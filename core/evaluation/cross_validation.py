@@ -101,7 +101,7 @@ def fold_problem(table: Table, settings: Settings, pair: RowPair) -> SelectionPr
     return _problem_on(table, settings, _fold_dataset(table, settings.preparation, pair))
 
 
-def _enough_folds(table: Table, seed: int) -> list[RowPair]:
+def enough_folds(table: Table, seed: int) -> list[RowPair]:
     """The fewest folds that hold out enough rows.
 
     Forward folds come newest first: those have the most rows, and are most like the future.
@@ -121,7 +121,7 @@ class Folds:
     """
 
     def __init__(self, table: Table, seed: int) -> None:
-        self.table, self._pairs = table, _enough_folds(table, seed)
+        self.table, self._pairs = table, enough_folds(table, seed)
         self._datasets: dict[tuple[Preparation, int], Dataset] = {}
 
     @property

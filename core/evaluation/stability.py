@@ -14,8 +14,10 @@ from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.bilevel.search import local_search
 from churnsift.core.selection.lp_svm import greedy
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.settings import Settings
 from churnsift.core.svm.approximate_pairs import inexact_solver
+from churnsift.core.svm.fit import Subset
 from churnsift.core.table.table import Table
 
 RESAMPLES = 40
@@ -29,18 +31,23 @@ class Stability:
     shares: dict[str, float]  # of the attributes ever chosen, most often first
 
 
-def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
-    """The work unit: prepare and select on one resample, by local search."""
-    problem = fold_problem(table, *item)
+def choose_locally(problem: SelectionProblem) -> Subset:
+    """The largest good set that the problem's method finds by local search, with no proof."""
     if problem.settings.is_bilevel:
         followers = Followers.of(problem)
         board = Leaderboard(dict([followers.score(problem.rules.required)]))
         # A smaller set may win here, but the question is which are best at the model's count.
         board = local_search(problem, followers, board, Control(), largest=True)
-        return problem.names(board.by_count[max(board.by_count)])
+        return board.by_count[max(board.by_count)]
     solver = inexact_solver(problem.solver) if problem.settings.shape == "pairs" else problem.solver
     frontier = greedy.good_frontier(solver, problem.rules, Control(), min(problem.rules.most, 12))
-    return problem.names(frontier.best(problem.rules.capacity).winner)
+    return frontier.best(problem.rules.capacity).winner
+
+
+def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
+    """The work unit: prepare and select on one resample."""
+    problem = fold_problem(table, *item)
+    return problem.names(choose_locally(problem))
 
 
 def stability(

@@ -112,7 +112,8 @@ class NamedModel:
         If `later` has the same settings, remember its `study` for `catch_up`. If it has other
         settings, it is used only if it is proven.
         """
-        if (result := self.result) is None or result.selection.certificate.proven:
+        result = self.result
+        if result is None or result.selection.certificate.proven or later.in_place_of:
             return
         if later.settings.replace(time_limit=1) == result.settings.replace(time_limit=1):
             self.study = study

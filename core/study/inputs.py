@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -172,3 +173,14 @@ def read_inputs(
     else:
         source = load_table(source, TableOptions.checked(**reading), require=settings.require)
     return source, settings.replace(seed=source.options.seed)
+
+
+def check_share(share: float | None) -> None:
+    """Raise OptionError unless `share` is None or can say how near to the best a set must be."""
+    is_number = isinstance(share, Real) and not isinstance(share, bool)
+    if share is not None and not (is_number and 0 <= share < 1):
+        raise OptionError(
+            f"{share!r} is not a share of the best set's gain. Give a number from 0 to below 1, "
+            "such as 0.01 for 1%.",
+            "near_best",
+        )

@@ -37,6 +37,8 @@ def models_by_count(
     def solve(settings: Settings) -> Result:
         return Study(table, settings.replace(time_limit=SECONDS)).run(control, path=True).result()
 
+    if known and (own := known.in_place_of):
+        return known, [*models_by_count(table, own.settings, own, (), control)[1], known.model]
     answer = with_path = known or solve(asked)
     most = by_count(asked).max_attributes or 0
     reach = answer.selection.path[-1].limit if answer.selection.path else 0

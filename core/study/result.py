@@ -5,23 +5,30 @@ from dataclasses import dataclass, replace
 
 from propcache import cached_property
 
+from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.options import Keywords
+from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import in_words, listed
-from churnsift.core.evaluation import alternatives, reselection
+from churnsift.core.evaluation import reselection
+from churnsift.core.evaluation.alternatives import USUAL_SHARE, Alternatives, find_alternatives
 from churnsift.core.evaluation.reselection import Reselection
 from churnsift.core.evaluation.stability import RESAMPLES, Stability
+from churnsift.core.evaluation.ties import find_ties
 from churnsift.core.features.dataset import Sample, encode
 from churnsift.core.metrics.base import MEASURES, Measure, Metrics, formatted
 from churnsift.core.model.formula import Formula
 from churnsift.core.model.restating import make_formula
 from churnsift.core.schema.names import is_birth
 from churnsift.core.schema.options import Kind
+from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.directions import twin_notices
 from churnsift.core.selection.problem import Candidate, Selection, SelectionProblem
 from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
+from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.reference import ReferenceFit
 from churnsift.core.table.table import Table
 from churnsift.core.targets.base import TargetType
@@ -65,6 +72,13 @@ class Result:
     # Seconds that a notice may spend on choosing again. With None, it reports only what
     # `reselect` has found.
     patience: float | None = None
+    alternatives: Alternatives | None = None  # if the near-best sets were asked for
+    in_place_of: "Result | None" = None  # the search's own result, if the user prefers this set
+
+    @property
+    def searched(self) -> "Result":
+        """The result as the search gave it, whatever set the user prefers."""
+        return self.in_place_of or self
 
     @property
     def settings(self) -> Settings:
@@ -112,6 +126,53 @@ class Result:
         The certificate is copied unchanged, so it says nothing about `model`.
         """
         return replace(self, selection=replace(self.selection, model=model))
+
+    def preferring(self, attributes: Subset) -> "Result":
+        """The result of taking another near-best set as the model.
+
+        Its settings require exactly that set, so that they make the same model again.
+        """
+        searched, problem, count = self.searched, self.searched.problem, len(attributes)
+        if attributes == searched.model.attributes:
+            return searched
+        rules = replace(problem.rules, required=attributes, max_attributes=count)
+        sizing = {"max_attributes": count, "exact_count": False, "c2": None, "price": 0.0}
+        require = tuple(problem.names(attributes))
+        problem = problem.narrowed(rules, method="lp-svm", require=require, **sizing)
+        model = problem.candidate(attributes)
+        certificate = Certificate(
+            proven=False,
+            claim="It was picked from the near-best sets, in place of the search's own choice.",
+            value=model.fit.objective,
+            bound=None,
+            ended="finished",
+        )
+        selection = Selection(model, certificate, searched.selection.seconds)
+        return Result(self.table, problem, selection, None, self.patience, in_place_of=searched)
+
+    def find_alternatives(
+        self,
+        share: float = USUAL_SHARE,
+        control: Control | None = None,
+        pool: Pool | None = None,
+        quick: bool = False,
+    ) -> Alternatives:
+        """The sets within `share` of the best of this count, and what they say of each attribute.
+
+        The search has the settings' time limit or, if `quick`, a few seconds. They are the sets of
+        the search's own rules, also if the user prefers one of them.
+        """
+        problem, control = self.searched.problem, control or Control()
+        load_kernels(bilevel=False)
+        with one_blas_thread():
+            found = find_alternatives(
+                problem, self.searched.model, share, control, pool or Pool(), quick
+            )
+            return found.of(problem, self.model, control)
+
+    def with_alternatives(self, share: float, control: Control, pool: Pool) -> "Result":
+        """A copy that has its `alternatives`."""
+        return replace(self, alternatives=self.find_alternatives(share, control, pool))
 
     @cached_property
     def formula(self) -> Formula:
@@ -164,7 +225,8 @@ class Result:
     @cached_property
     def ties(self) -> dict[str, list[str]]:
         """The attributes that would fit exactly as well in a chosen one's place."""
-        tied = alternatives.ties(self.problem, self.model.attributes)
+        with one_blas_thread():
+            tied = find_ties(self.searched.problem, self.model.attributes)
         return {self.problem.dataset.names[j]: self.problem.names(tied[j]) for j in tied}
 
     @property
@@ -200,7 +262,7 @@ class Result:
         return reselection.reselect(self.problem, self.model, rules, control)
 
     def _without_rules(self, control: Control | None) -> Reselection | None:
-        if not self.settings.has_rules or self.selection.is_void:
+        if not self.settings.has_rules or self.selection.is_void or self.in_place_of:
             return None
         rules = Rules.free(self.problem.solver.size)
         return reselection.reselect(self.problem, self.model, rules, control)
@@ -236,10 +298,21 @@ class Result:
 
     @property
     def rules_note(self) -> str | None:
-        """What the analyst's rules cost, and any note on monotone rules. None without either."""
+        """What the analyst's rules or preferred set cost, and any note on monotone rules."""
+        if own := self.in_place_of:
+            return self._cost_of_preferring(own)
         free = self._without_rules(self._reselection_control)
         cost = [reselection.cost_of_rules(self.problem, self.selection, free)] if free else []
         return " ".join([*cost, *self._twin_notes]) or None
+
+    def _cost_of_preferring(self, own: "Result") -> str:
+        kind, cost_of = self.table.target_type, self.problem.rules.cost_of
+        change = _compare_metrics(self.model.validation, own.model.validation, kind)
+        text = f"Against the search's own set, validation {change}."
+        if not self.problem.rules.even:
+            costs = (f"{cost_of(result.model.attributes):g}" for result in (self, own))
+            text += f" The attributes cost {' instead of '.join(costs)}."
+        return text
 
     @cached_property
     def _twin_notes(self) -> list[str]:

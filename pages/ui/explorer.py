@@ -81,7 +81,6 @@ def show(
     at: dict[str, Any],
     result: "Result | None",
     on_move: Callable[..., object],
-    test: bool = False,
     running: bool = False,
 ) -> None:
     """Draw the explorer at the position `at`, whose `result` may still be unknown.
@@ -97,7 +96,7 @@ def show(
         if report:
             on_move(*(report[name] for name in ("c1", "epsilon", "c2", "size")))
 
-    content = source.explorer.content(at, result, test, running, _worded)
+    content = source.explorer.content(at, result, running, _worded)
     data = {"content": content, "heard": last["number"] if last else 0, "plotly": PLOTLY}
     # Other controls need another explorer, such as when a number's ε gives way to churn.
     controls = len(content["sliders"]), bool(content["price"])

@@ -1,21 +1,16 @@
 """Views of one chosen model, for both selectors' pages."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
-from churnsift.core.base.control import Control
 from churnsift.core.base.options import Keywords
-from churnsift.core.base.pool import Pool
-from churnsift.core.evaluation.alternatives import stand_ins
-from churnsift.core.evaluation.stability import stability
 from churnsift.core.model.formula import Formula
 from churnsift.core.report.charts.effect_charts import average_figure, effect_figure, pair_figure
 from churnsift.core.report.charts.palette import attribute_colours
-from churnsift.core.report.charts.selection_charts import stability_figure
-from churnsift.core.report.text import effects, pairs, trust
+from churnsift.core.report.text import effects, pairs
 from churnsift.core.report.text.naming import named_formula, named_profile
+from churnsift.core.report.text.scores import key_figures, score_table
 from churnsift.core.session.models import NO_ATTRIBUTES, NamedModel
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
@@ -29,7 +24,6 @@ HELP = {
     "pin": "Pinned models stand side by side on the Campaign page, until you remove them.",
     "reveal": "Test rows are the honest check only while you do not tune on them, so the score "
     "hides again when the model changes.",
-    "verify": "Solve the same SVM again with CVXPY and Clarabel, an independent solver.",
 }
 MOST_EFFECTS = 12
 QUICK_SECONDS = 0.1  # a search that ends this soon saves the page a second drawing
@@ -92,6 +86,22 @@ def reveal_button(result: Result) -> bool:
     return revealed
 
 
+def test_figure(result: Result) -> None:
+    """Draw the model's main score on test rows, and the cautions that only those rows raise."""
+    show.figures([show.Figure(*figure) for figure in key_figures(result.test, "test")[:2]])
+    for caution in result.cautions(test=True):
+        if caution not in result.cautions(test=False):
+            show.note(caution, "warning")
+
+
+def score_rows(result: Result, revealed: bool) -> None:
+    """Draw all validation scores beside the test scores, once those are revealed."""
+    with st.container():
+        if revealed:
+            parts = {"Validation": result.model.validation, "Test": result.test}
+            show.small_table(score_table(parts))
+
+
 def attribute_effects(result: Result) -> None:
     """Draw each attribute's effect beside the label's averages, and the effects of pairs."""
     table, colours = result.table, attribute_colours(result.table)
@@ -112,8 +122,6 @@ def attribute_effects(result: Result) -> None:
         show.heading(
             term.name, effects.describe(term, values, scale) + pairs.partners(formula, term.name)
         )
-        if tied := result.ties.get(name):
-            show.note(f"Ties with {names.joined(tied)}: in its place, each fits exactly as well.")
         left, right = st.columns(2, gap="large")
         with left:
             show.chart(effect_figure(term, values, colours[name], 250, scale), f"effect_{k}")
@@ -157,60 +165,3 @@ def errors(result: Result, test: bool) -> None:
         with column:
             show.heading(chart.title, chart.subtitle)
             show.chart(chart.figure, key)
-
-
-def can_i_trust_it(result: Result) -> None:
-    """Draw how stable the choice of attributes is, and what each is worth beside a substitute."""
-    visit, attributes = state.current(), result.model.attributes
-    if not attributes:
-        show.note("This model uses no attribute, so there is no list to check.")
-        return
-
-    # The resamples choose as many attributes as this model has, however that came about.
-    settings = result.settings.replace(
-        c2=None, max_attributes=None, time_limit=visit.settings.time_limit
-    )
-
-    def check(control: Control) -> Any:
-        control.report("Trying other attributes")
-        rows = stand_ins(result.problem, attributes, control)
-        return rows, stability(result.table, settings, len(attributes), control, Pool())
-
-    checks, verification = st.container(), st.container()  # the second waits for no resample
-    with checks:
-        checked = progress.outcome("trust", (result.fit_identity, settings), check, 0.3)
-    if checked:
-        rows, frequencies = checked
-        left, right = checks.columns(2, gap="large")
-        with left:
-            show.heading(
-                "How often each is chosen", f"on {frequencies.resamples} random halves of the rows"
-            )
-            table = trust.stability_table(frequencies, result.attributes)
-            names, table["attribute"] = visit.names, table["attribute"].map(visit.names)
-            chosen, colours = map(names, result.attributes), attribute_colours(result.table)
-            show.chart(stability_figure(table, list(chosen), names.keyed(colours)), "stability")
-        with right:
-            show.heading(
-                "What each is worth",
-                f"change in validation {result.settings.target_type.primary_name}",
-            )
-            show.small_table(trust.stand_in_table(result, rows, visit.names))
-    with verification:
-        _verify(result)
-
-
-def _verify(result: Result) -> None:
-    """Offer to solve the model's SVM again with an independent solver, and show the outcome."""
-    jobs, fit = state.current().jobs, result.model.fit
-    start = partial(jobs.start, "verify", result.fit_identity, lambda _: result.verify())
-    widgets.button("Verify this model", "verify", start, help=HELP["verify"])
-    if job := jobs.get("verify", result.fit_identity):
-        progress.watch(job)
-        if reference := job.value:
-            agrees = reference.agrees_with(fit.objective)
-            show.note(
-                f"Clarabel {'agrees' if agrees else 'disagrees'}: its objective is "
-                f"{reference.objective:.8g}, and this model's is {fit.objective:.8g}.",
-                "good" if agrees else "warning",
-            )

@@ -83,6 +83,11 @@ def heading(text: str, detail: str = "") -> None:
     st.html(f'<h2 class="cs-heading">{escape(text)} <span>{escape(detail)}</span></h2>')
 
 
+def verdict(text: str) -> None:
+    """Draw the sentences that lead a tab."""
+    st.html(f'<p class="cs-verdict">{escape(text)}</p>')
+
+
 def aside(text: str) -> None:
     """Draw a caption that may hold a user's text."""
     st.html(f'<p class="cs-aside">{escape(text)}</p>')

@@ -10,7 +10,6 @@ from threadpoolctl import OpenBLASController, threadpool_info, threadpool_limits
 
 import churnsift
 from churnsift.core.base.control import Control
-from churnsift.core.evaluation import alternatives
 from churnsift.core.settings import Settings
 from churnsift.core.study.study import Study
 from support import INPUTS
@@ -69,6 +68,8 @@ def test_overlapping_fits_give_blas_its_threads_back():
 def test_one_result_does_not_wait_for_anothers_property(monkeypatch):
     table, both = churnsift.read_table(CLEAN), threading.Barrier(2)
     results = [Study(table, Settings()).run().result() for _ in range(2)]
-    monkeypatch.setattr(alternatives, "ties", lambda *_: (both.wait(PATIENCE), {})[1])
+    monkeypatch.setattr(
+        "churnsift.core.study.result.find_ties", lambda *_: (both.wait(PATIENCE), {})[1]
+    )
     with ThreadPoolExecutor(2) as threads:
         assert list(threads.map(lambda result: result.ties, results)) == [{}, {}]

@@ -73,7 +73,7 @@ def test_from_upload_through_both_selectors(dashboard, table):
     dashboard.sees("Sets settled")
     dashboard.press("Stop")
     dashboard.sees("The search was stopped")
-    expect(dashboard.headline).to_contain_text("on test rows")
+    expect(dashboard.headline).to_contain_text("on validation rows")
     dashboard.sees("Runners-up")
     dashboard.press("Continue the search")
     dashboard.sees("Sets settled")

@@ -8,7 +8,6 @@ from sklearn.svm import SVC
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.cross_validation import fold_problem
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.features.folds import fold_rows
@@ -47,21 +46,6 @@ def test_noise_is_unstable():
     )
     assert found.resamples == 40
     assert len(found.shares) > 6
-
-
-def test_a_twin_stands_in_at_no_loss():
-    result = (
-        Study(load_table(INPUTS / "twin_columns.csv"), Settings(max_attributes=2)).run().result()
-    )
-    names, auc = result.problem.dataset.names, result.model.validation.auc.value
-    row = next(
-        r
-        for r in stand_ins(result.problem, result.model.attributes, Control())
-        if names[r.attribute] == "months"
-    )
-    assert names[row.substitute] == "months_again"
-    assert row.replaced.validation.auc.value == pytest.approx(auc)
-    assert row.without.validation.auc.value < auc - 0.05
 
 
 def test_cross_validation_is_scikit_learns_with_scaling_inside_the_folds(valley):

@@ -6,15 +6,17 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 
 import churnsift
 from churnsift.core.selection.kkt import milp
 from churnsift.core.session.uploads import Upload
 from churnsift.core.table.demos import DEMOS
-from churnsift.pages.ui import model_views, projects
+from churnsift.pages.ui import progress, projects, trust
 from churnsift.pages.ui.bilevel import views as bilevel_views
 from churnsift.pages.ui.data import role_editor
 from churnsift.pages.ui.lp_svm import answers
+from churnsift.pages.ui.lp_svm import views as lp_svm_views
 from pagetest import Pages
 from support import INPUTS
 
@@ -47,15 +49,36 @@ def test_the_bilevel_price_changes_nothing_on_the_lp_svm_page():
 
 
 def test_the_trust_check_starts_again_after_a_stop(monkeypatch):
-    release = held_until_stopped(monkeypatch, model_views, "stability", 3)
+    release = held_until_stopped(monkeypatch, trust, "stability", 3)
     pages = Pages("lp_svm")
     pages.visit.choices.preferences["lp_tab"] = "Can I trust it?"
-    pages.draw()
+    pages.draw_until("Would other customers")
     pages.app.button(key="stop").click()
     pages.draw()
     assert "stopped before its end" in pages.run()
     release.set()
-    assert "on 40 random halves" in pages.press("again_trust")
+    pages.press("again_trust")
+    assert "40 random halves" in pages.app.get("plotly_chart")[-1].proto.spec
+
+
+def test_a_page_has_no_gap_if_streamlit_drops_what_its_polls_drew(monkeypatch):
+    def poll_twice(_):
+        for name in ("first", "second"):
+            progress.poll(name, lambda: None)
+
+    pages, sent = Pages("lp_svm"), []
+    monkeypatch.setattr(lp_svm_views, "offer", poll_twice)
+    monkeypatch.setattr(ForwardMsgQueue, "_before_enqueue_msg", sent.append)
+    pages.draw()
+    deltas = {tuple(m.metadata.delta_path): m.delta for m in sent if m.HasField("delta")}
+    lasting = {path for path, delta in deltas.items() if not delta.fragment_id}
+    polls = [path for path in deltas.keys() - lasting if path[:-1] in lasting]
+    assert len(polls) > 1
+    assert [
+        path
+        for path in (*lasting, *polls)
+        if path[-1] and (*path[:-1], path[-1] - 1) not in lasting
+    ] == []
 
 
 def test_the_independent_check_starts_again_after_a_failure(monkeypatch):
@@ -136,9 +159,8 @@ def test_a_picked_bilevel_count_is_marked_worded_and_undone():
     text = pages.move(c2=None, size=2)
     assert "Proven. No model that uses exactly 2 attributes" in text and "The winner has 4" in text
     assert pages.explorer["present"]["size"] == pages.explorer["at"]["size"] == 2
-    assert "test rows" in winner and "test rows" not in text
-    assert "on test rows" in pages.press("reveal")
-    assert "test rows" not in pages.move(c2=None, size=3)
+    assert "Test, " not in text and "Test, " in pages.press("reveal")
+    assert "Test, " not in pages.move(c2=None, size=3)
     assert pages.press("to_winner") == winner
 
 
@@ -153,12 +175,13 @@ def test_the_address_of_a_picked_bilevel_count_opens_it_again():
     assert "pick" not in other.address
 
 
-def test_no_other_price_shows_the_default_searchs_test_scores():
-    pages = Pages("bilevel", "clean.csv", untuned=True)
-    assert "on test rows" in pages.press("start")
-    for price in (0.0, 0.05):
-        text = pages.move(c2=price, size=None)
-        assert "on test rows" not in text and "Test scores stay hidden" in text
+@pytest.mark.parametrize("page", ["lp_svm", "bilevel"])
+def test_both_pages_headline_validation_rows_and_show_test_rows_only_when_asked(page):
+    pages = Pages(page, "clean.csv", untuned=True)
+    text = pages.press("start") if page == "bilevel" else pages.text
+    assert "on validation rows" in pages.explorer["present"]["headline"] and "Test, " not in text
+    assert "Test, " in pages.press("reveal")
+    assert "on validation rows" in pages.explorer["present"]["headline"]
 
 
 def test_a_mistaken_rule_costs_no_search():

@@ -7,7 +7,7 @@ from pagetest import Pages
 LP_TABS = {
     "Effects": "A score above zero means churn",
     "Errors": "Who is flagged",
-    "Can I trust it?": "How often each is chosen",
+    "Can I trust it?": "Would other customers give the same choice?",
     "All sets": "The best set at each size",
 }
 WITHOUT_ATTRIBUTES = {"Can I trust it?": "no list to check"}
@@ -53,7 +53,7 @@ def test_rules_that_clash_are_explained_and_mending_them_moves_nothing_else():
 
 def test_a_tie_is_shown():
     pages = Pages("lp_svm", "twin_columns.csv", max_attributes=2)
-    assert "Ties with Months again" in pages.run(lp_tab="Effects")
+    assert "Months could be replaced by Months again." in pages.run(lp_tab="Can I trust it?")
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def test_the_roc_tables_area_is_the_auc():
 
 def test_figures_pass_plotlys_validation_and_keep_names_literal():
     table = load_table(INPUTS / "markup_names.csv")
-    figures = churnsift.fit(table, max_attributes=4).figures()
+    figures = churnsift.fit(table, max_attributes=3, near_best=0.9).figures()
     result = Study(table, Settings(method="bilevel")).run().result()
     (search := BilevelSearch(result.problem)).run(Control(), Pool())
     shares = trust.stability_table(Stability(2, {"2020": 0.5}), result.attributes)
@@ -103,7 +103,7 @@ def test_figures_pass_plotlys_validation_and_keep_names_literal():
         *figures.values(),
         count_figure(search.standings()),
         count_figure(search.standings(result.problem.narrowed(price=0.01))),
-        stability_figure(shares, result.attributes, attribute_colours(table)),
+        stability_figure(shares, result.attributes, attribute_colours(table), 2),
         average_figure(profile(table, "region"), "#000"),
     ]:
         assert "<b>in</b>" not in str(go.Figure(figure.to_dict()).to_dict())

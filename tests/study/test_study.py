@@ -1,9 +1,11 @@
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import pytest
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import StoppedError
-from churnsift.core.evaluation import alternatives
 from churnsift.core.settings import Settings
 from churnsift.core.study import recent
 from churnsift.core.study.study import Study
@@ -50,12 +52,25 @@ def test_one_study_answers_any_c2_cap_or_budget_without_another_fit(table, asked
     assert study.path is path
 
 
-def test_ties_need_no_clock_and_a_twin_is_found_however_few_are_tried(monkeypatch):
+def test_a_twin_is_found_however_little_time_there_is(monkeypatch):
     frame = pd.read_csv(INPUTS / "twin_columns.csv")
     result = Study(load_table(frame), Settings(max_attributes=2)).run().result()
-    monkeypatch.setattr(alternatives, "MAX_TRIES", 1)
     monkeypatch.setattr(Control, "is_cancelled", True)
     assert result.ties == {"months": ["months_again"]}
+
+
+def test_a_tie_between_columns_that_are_no_duplicates_is_found():
+    """Each row has a mirror image with `a` and `b` exchanged, so the two fit equally well."""
+    rng = np.random.default_rng(0)
+    half = pd.DataFrame(rng.normal(size=(150, 2)), columns=["a", "b"])
+    half["churn"] = half["a"] + half["b"] + rng.normal(size=150) > 0
+    mirrored = load_table(pd.concat([half, half.rename(columns={"a": "b", "b": "a"})]))
+    rows = np.arange(300)
+    split = replace(
+        mirrored.split, train=rows[rows % 150 < 100], validation=rows[rows % 150 >= 100]
+    )
+    result = Study(replace(mirrored, split=split), Settings(max_attributes=1)).run().result()
+    assert result.ties == {"a": ["b"]}
 
 
 def test_the_study_in_use_outlasts_newer_ones(table, monkeypatch):

@@ -111,10 +111,10 @@ def text_of(dashboard):
     return dashboard.page.get_by_test_id("stMainBlockContainer").inner_text()
 
 
-def check_model(dashboard, found, rows):
+def check_model(dashboard, found):
     assert dashboard.chips.all_inner_texts() == list(map(tidy, found["attributes"]))
     figures = dashboard.page.locator(".cs-figures b").all_inner_texts()
-    assert figures[1:2] == [f"{found[rows]['auc']:.3f}"]
+    assert figures[1:2] == [f"{found['validation']['auc']:.3f}"]
     assert ("Proven. No" if found["attributes"] else "No attribute i") in text_of(dashboard)
 
 
@@ -124,7 +124,7 @@ def lp_svm(dashboard, chosen):
         assert "Your rules cannot all be met" in text_of(dashboard)
         return chosen.settings
     assert not dashboard.page.locator(".cs-progress").count()
-    check_model(dashboard, found, "validation")
+    check_model(dashboard, found)
     assert dashboard.page.get_by_role("tab", selected=True).all_inner_texts() == [chosen.tab]
     if settings["c2"] is None and (c2 := number(dashboard.controls()[f"Exact {C2}"])) != "":
         priced = settings | {"c2": c2, "max_attributes": chosen.shown_cap}
@@ -135,7 +135,7 @@ def lp_svm(dashboard, chosen):
 def bilevel(dashboard, chosen):
     if chosen.bilevel in chosen.searched[-10:]:
         assert "have changed" not in text_of(dashboard)
-        check_model(dashboard, chosen.fit(chosen.bilevel), "test")
+        check_model(dashboard, chosen.fit(chosen.bilevel))
     else:
         assert ("have changed" if chosen.searched else "Which attributes") in text_of(dashboard)
         assert not dashboard.page.get_by_role("button", name="Keep this", disabled=False).count()

@@ -1,12 +1,11 @@
-"""The bilevel search's scores by count, alone and beside LP-SVM's, and how stable a choice is."""
+"""The bilevel search's scores by count, and how stable a choice is."""
 
 from collections.abc import Collection, Mapping
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnsift.core.metrics.base import Metric, format_spec, formatted
+from churnsift.core.metrics.base import format_spec, formatted
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.score_charts import metric_axis
 from churnsift.core.report.text.bilevel import count_table, count_title
@@ -57,42 +56,14 @@ def count_figure(standings: Standings, shown: Names = REAL) -> go.Figure:
     )
 
 
-def selectors_figure(table: pd.DataFrame, metric: Metric) -> go.Figure:
-    """Both selectors' scores by count: dashed on validation rows, solid on test rows."""
-    traces, ends, form = list[style.Trace](), [], format_spec(metric)
-    for selector, colour in (("LP-SVM", style.STAY), ("Bilevel", style.CHURN)):
-        models = table[table["selector"] == selector]
-        for rows, dash, mode in (
-            ("validation", "dash", "lines"),
-            ("test", "solid", "lines+markers"),
-        ):
-            name = f"{selector}, {rows}"
-            hover = f"{name}: %{{y:{form}}} with %{{x}}"
-            line = style.line(models["count"], models[rows], colour, hover, dash=dash, mode=mode)
-            traces.append(line | {"name": name})
-            ends += [(name, score, colour) for score in line["y"][-1:]]
-    scores = table[["validation", "test"]].to_numpy()
-    margin = 0.08 * np.ptp(scores) + 1e-3
-    low, high = scores.min() - margin, scores.max() + margin
-    counts = table["count"]
-    return style.figure(
-        traces,
-        360,
-        xaxis=_count_axis(1 + len(table) // 50, counts.min() - 0.3, counts.max() + 0.2),
-        yaxis=metric_axis(metric, range=[low, high]),
-        annotations=style.end_labels(ends, (high - low) * 17 / 300, low, high),
-        margin={"l": 8, "r": 125, "t": 8, "b": 8},
-    )
-
-
 def stability_figure(
-    table: pd.DataFrame, chosen: Collection[str], colours: Mapping[str, str]
+    table: pd.DataFrame, chosen: Collection[str], colours: Mapping[str, str], resamples: int
 ) -> go.Figure:
     """Bars of how often each attribute is chosen on resamples. Only those in `chosen` are
     coloured."""
     names = table["attribute"].tolist()
     shades = [colours[name] if name in chosen else style.FAINT for name in names]
     bars = style.bars(table["share"], shades, texttemplate="%{x:.0%}", textposition="outside")
-    title = "Share of resamples in which it is chosen"
+    title = f"Share of {resamples} random halves of the rows on which it is chosen"
     xaxis = style.axis(title, tickformat=".0%", range=[0, 1.12], dtick=0.25)
     return style.bar_figure(names, bars, 80 + 22 * len(names), xaxis)

@@ -24,7 +24,8 @@ LONGEST_LABEL = 22  # characters
 SAID = ("no-signal", "recommended", "folds")  # codes of notices that the explorer has words for
 OPTIMISTIC = Notice(
     "optimistic",
-    "Test scores stay hidden while you tune. These are on validation rows, and optimistic.",
+    "The search chose on the validation rows, so these scores are optimistic. Reveal the test "
+    "scores once you have settled on a model.",
 )
 
 
@@ -69,14 +70,12 @@ class Explorer(ABC):
         self,
         at: Json,
         result: Result | None,
-        test: bool = False,
         running: bool = False,
         word: Callable[[Notice], str] = lambda notice: notice.text,
     ) -> Json:
         """All that the explorer draws but the slices: the position `at`, and its `result`, if any.
 
-        The result is described on test rows if `test`. `running` says that its search goes on, and
-        `word` turns its cautions into text.
+        `running` says that the result's search goes on, and `word` turns its cautions into text.
         """
         colours, kind = attribute_colours(self.table), self.table.target_type
         attributes = [
@@ -90,7 +89,7 @@ class Explorer(ABC):
         ]
         present = None
         if result:
-            present = self.describe(result, Influences(result.problem.dataset), test, word)
+            present = self.describe(result, Influences(result.problem.dataset), word)
             present |= self.place(result) | {"proof": sentences.plain_proof(result, running)}
             present["note"] = result.rules_note
         return self.controls() | {
@@ -101,12 +100,12 @@ class Explorer(ABC):
             "present": present,
         }
 
-    def _cautions(self, result: Result, test: bool) -> Iterator[Notice]:
+    def _cautions(self, result: Result) -> Iterator[Notice]:
         """A result's cautions, but for what its headline, its proof or the map says."""
         is_priced_out = bool(result.settings.c2) and not result.model.attributes
-        if result.settings.is_bilevel and not test:
+        if result.searched.settings.is_bilevel:
             yield OPTIMISTIC
-        for notice in result.cautions(test):
+        for notice in result.cautions(test=False):
             has_other_cause = any(remedy.name != "c2" for remedy in notice.remedies)
             if notice.code not in SAID and (has_other_cause or not is_priced_out):
                 yield notice
@@ -115,11 +114,10 @@ class Explorer(ABC):
         self,
         result: Result,
         influences: Influences,
-        test: bool = False,
         word: Callable[[Notice], str] = lambda notice: notice.text,
     ) -> Json:
-        """The words, figures and pictures of a result's model."""
-        rows_name, rows, metrics = result.held_out(test)
+        """The words, figures and pictures of a result's model, on validation rows."""
+        rows_name, rows, metrics = result.held_out(test=False)
         figures = [] if result.selection.is_void else scores.key_figures(metrics, rows_name)
         if figures and result.settings.by_margin:
             score = f"{result.leaders_score:.1%}"
@@ -128,8 +126,8 @@ class Explorer(ABC):
         return {
             "attributes": [self._positions[name] for name in result.attributes],
             "influences": [short(influence[name]) for name in result.attributes],
-            "headline": sentences.headline(result, test, self.names),
+            "headline": sentences.headline(result, False, self.names),
             "figures": figures,
-            "cautions": list(map(word, self._cautions(result, test))),
+            "cautions": list(map(word, self._cautions(result))),
             "spread": self.table.target_type.report.spread(result, rows)._asdict(),
         }

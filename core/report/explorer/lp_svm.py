@@ -140,21 +140,25 @@ class PlaneExplorer(Explorer):
             "sizeTitle": "Cost" if self.settings.costs else "Attributes",
         }
 
-    def _place(self, path: PathTables, model: Candidate) -> Json:
-        problem, c2 = path.problem, path.c2_for(model)
+    def _scores(self, path: PathTables, model: Candidate) -> list[float | None]:
         score = model.validation.of(self.settings.metric)
-        training = problem.training_metrics(model).of(self.settings.metric)
+        training = path.problem.training_metrics(model).of(self.settings.metric)
+        return list(map(short, (score.value, score.low, score.high, training.value)))
+
+    def _place(self, path: PathTables, model: Candidate) -> Json:
+        c2 = path.c2_for(model)
         return {
-            "size": problem.rules.cost_of(model.attributes),
+            "size": path.problem.rules.cost_of(model.attributes),
             "handle": path.skipped_at(model) if c2 is None else c2,
             "c2": c2,
-            "score": list(map(short, (score.value, score.low, score.high, training.value))),
+            "score": self._scores(path, model),
         }
 
     def place(self, result: Result) -> Json:
         """The model's size and scores, and where C2's handle stands for it."""
-        path = PathTables(result.problem, result.selection.path).within(self.settings.cap)
-        return self._place(path, result.model)
+        own = result.searched
+        path = PathTables(own.problem, own.selection.path).within(self.settings.cap)
+        return self._place(path, own.model) | {"score": self._scores(path, result.model)}
 
     def _add_path(self, step: Step, study: Study) -> None:
         """Describe a step's path as a slice."""

@@ -33,6 +33,8 @@ from churnsift.core.report.text.drivers import DriverText
 from churnsift.core.report.text.findings import Findings
 from churnsift.core.report.text.naming import named_formula, named_profile
 from churnsift.core.report.text.path import PathTables
+from churnsift.core.report.text.trust import Verdict
+from churnsift.core.schema.display import Names
 from churnsift.core.study.result import Result
 from churnsift.core.table.values.numeric import FEWEST_ROWS
 
@@ -71,7 +73,7 @@ def _attributes(
     return attributes
 
 
-def _selection(result: Result) -> dict[str, Any]:
+def _selection(result: Result, names: Names) -> dict[str, Any]:
     """The template's values on how the attributes were chosen, which a saved model lacks."""
     if result.patience is None:  # a page's result, which searches for nothing unasked
         result = replace(result, patience=result.settings.time_limit)
@@ -79,6 +81,7 @@ def _selection(result: Result) -> dict[str, Any]:
     chosen = PathTables(result.problem, path) if len(path) > 1 else None
     return {
         "table": table,
+        "verdict": Verdict(result, result.find_alternatives(quick=True), names),
         "metric": MEASURES[result.settings.metric],
         "by_count": chosen and accuracy_figure(chosen, result.model, HEIGHT),
         "first_fit": scores.score_table(
@@ -151,7 +154,7 @@ def render(
             for pair in formula.main_pairs
         ],
         on_pairs=pairs.caption(formula),
-        selection=result and _selection(result),
+        selection=result and _selection(result, model.names),
         build=command.build_command(model),
         command=command.command(model),
         plotly=get_plotlyjs(),

@@ -16,6 +16,7 @@ from churnsift.core.report.sections import churn as sections
 from churnsift.core.report.sections.section import Bars, Line, Section
 from churnsift.core.report.text import campaign, drivers, final_model, review
 from churnsift.core.report.text.findings import Findings
+from churnsift.core.report.text.trust import Verdict
 
 GROUPS_PER_SLIDE, MOST_GROUPS = 5, 10
 SHARES = np.arange(1, 11) / 20  # of the customers, that could be called
@@ -117,7 +118,11 @@ def _trust(findings: Findings) -> Iterator[Section]:
     if not findings.model.test.scores.has_signal:
         finding = "We cannot trust it: it did not clearly beat chance."
     changes = [Line(notice.text) for notice in check_words.findings(check, names)] if check else []
-    section = Section("Can we trust it?", finding, changes[:3] or list(_evidence(findings)))
+    lines = changes[:3] or list(_evidence(findings))
+    if (result := findings.result) and findings.model.test.scores.has_signal:
+        verdict = Verdict(result, result.find_alternatives(quick=True), names)
+        lines.insert(0, Line(verdict.sentences, "The attributes: "))
+    section = Section("Can we trust it?", finding, lines)
     if findings.reviews and findings.reviewed:
         footnote = (
             f"{review.review_sentence(findings.reviews[0], names, ['churn'])} Measured on "

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from churnsift.core.metrics.base import Metric, formatted
-from churnsift.core.report.text import sentences
+from churnsift.core.metrics.base import formatted
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.bilevel.search import Standings, describe_score
 from churnsift.core.selection.problem import SelectionProblem
-from churnsift.core.study.side_by_side import SelectorScores
 
 
 def aim_title(problem: SelectionProblem) -> str:
@@ -66,26 +64,3 @@ def runners_up_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
 def sets_by_count(standings: Standings) -> dict[float, list[str]]:
     """The attributes of the best set of each count above zero."""
     return {k: standings.problem.names(best) for k, best in standings.board.by_count.items() if k}
-
-
-def selectors_table(models: Sequence[SelectorScores], metric: Metric) -> pd.DataFrame:
-    """Each model's `selector`, `count`, `validation` and `test` score, and the latter's `error`."""
-    rows = []
-    for model in models:
-        validation, test = model.validation.of(metric), model.test.of(metric)
-        rows.append((model.selector, model.size, validation.value, test.value, test.error))
-    return pd.DataFrame(rows, columns=["selector", "count", "validation", "test", "error"])
-
-
-def describe_selectors(table: pd.DataFrame, metric: Metric) -> str:
-    """A sentence on how far the bilevel selector leads, over the counts that both reach."""
-    scores = table.pivot(index="count", columns="selector").dropna()
-    if scores.empty or table["selector"].nunique() < 2:
-        return "The two selectors have no count in common."
-
-    def lead(rows: str) -> str:
-        gap = float((scores[rows, "Bilevel"] - scores[rows, "LP-SVM"]).mean())
-        size = sentences.difference(abs(gap), metric)
-        return f"{size} {'behind' if gap < 0 else 'ahead'} on {rows} rows"
-
-    return f"Against LP-SVM, the bilevel sets average {lead('validation')}, and {lead('test')}."

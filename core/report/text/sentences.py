@@ -66,7 +66,9 @@ def plain_proof(result: Result, running: bool) -> dict[str, str]:
     certificate, settings = result.selection.certificate, result.settings
     texts = proofs_at_any_price(result.problem)
     is_priced = settings.price and not settings.exact_count if settings.is_bilevel else settings.c2
-    if not certificate.proven:
+    if result.in_place_of:
+        text = "You picked this set from the near-best ones, in place of the search's own."
+    elif not certificate.proven:
         text = texts["none"] + _CUT_SHORT.get("running" if running else certificate.ended, "")
         text += f" {certificate.claim}" if settings.is_bilevel else ""
     elif not result.model.attributes:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from churnsift.core.base.notices import Wording, as_keyword, worded
+from churnsift.core.report.text.trust import Verdict, near_best_summary
 from churnsift.core.study.result import Result
 
 
@@ -24,7 +25,9 @@ def path_summary(result: Result) -> list[dict[str, Any]]:
 
 def summary(result: Result, path: bool = False, wording: Wording = as_keyword) -> dict[str, Any]:
     """A result as JSON data, with its path if `path`. `wording` spells the notices' remedies."""
-    certificate = result.selection.certificate
+    certificate, notices, found = result.selection.certificate, result.notices, result.alternatives
+    if found:
+        notices.append(Verdict(result, found).notice)
     return {
         "attributes": result.attributes,
         "objective": result.objective,
@@ -37,7 +40,8 @@ def summary(result: Result, path: bool = False, wording: Wording = as_keyword) -
         "target": result.table.target,
         "positive": result.table.positive or None,
         "settings": result.settings.model_dump(mode="json") | {"c1": result.problem.svm.c1},
-        "notices": worded(result.notices, wording),
+        "notices": worded(notices, wording),
+        **({"near_best": near_best_summary(result, found)} if found else {}),
         **({"stability": result.stability.shares} if result.stability else {}),
         **({"path": path_summary(result)} if path and result.selection.path else {}),
     }

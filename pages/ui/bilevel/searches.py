@@ -12,9 +12,9 @@ from churnsift.pages.ui.explorer import Source
 from churnsift.pages.ui.visit.jobs import Jobs
 from churnsift.pages.ui.visit.state import Visit
 
-# The LP-SVM page's long jobs. They would take half the cores from a search that must end in its
-# time limit, and they start again when that page is drawn.
-LP_SVM_JOBS = ("proof", "trust", "concave", "reselect")
+# The long jobs of other views. They would take half the cores from a search that must end in its
+# time limit, and they start again when their view is drawn.
+OTHER_JOBS = ("proof", "near best", "trust", "selectors", "concave", "reselect")
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Searches:
     def start(self, jobs: Jobs, settings: Settings) -> None:
         """Continue these settings' study, or begin it."""
         self.picked, self.price = None, settings.price
-        for slot in LP_SVM_JOBS:
+        for slot in OTHER_JOBS:
             jobs.clear(slot)
         open_study = partial(self.studies.open, settings)
         jobs.start("bilevel", settings, lambda control: open_study().run(control, asked=settings))

@@ -7,18 +7,16 @@ import streamlit as st
 
 from churnsift.core.base.wording import counted
 from churnsift.core.evaluation.bilevel_default import bilevel_default
-from churnsift.core.metrics.base import MEASURES, Z, formatted
+from churnsift.core.metrics.base import MEASURES, formatted
 from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.charts.path_charts import membership_figure
-from churnsift.core.report.charts.selection_charts import count_figure, selectors_figure
-from churnsift.core.report.text import bilevel, sentences
-from churnsift.core.report.text.scores import score_table
+from churnsift.core.report.charts.selection_charts import count_figure
+from churnsift.core.report.text import bilevel
 from churnsift.core.session.tuning import tuning_of
 from churnsift.core.settings import LEADER_TUNING, Settings, as_published
 from churnsift.core.study.cross_checks import kkt_problem
 from churnsift.core.study.recent import key_of
 from churnsift.core.study.result import Result
-from churnsift.core.study.side_by_side import both_selectors
 from churnsift.core.study.study import Standings, Study, find_conflict
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import default_model, downloads, progress, show, widgets
@@ -114,7 +112,7 @@ def picked_note(searches: Searches, study: Study, result: Result) -> None:
         widgets.button("Back to the winner", "to_winner", partial(searches.pick, None))
 
 
-def overview(searches: Searches, study: Study, result: Result, test: bool) -> None:
+def overview(searches: Searches, study: Study, result: Result) -> None:
     """Draw the Standings tab of a search that has ended."""
     fewest = (now := searches.standings(study)).one_standard_error_choice
     with show.row():
@@ -125,13 +123,6 @@ def overview(searches: Searches, study: Study, result: Result, test: bool) -> No
             )
             widgets.button("Show it", "show_fewest", partial(searches.pick, fewest))
     _standings(now, result.table, len(result.model.attributes))
-    if not test or result.selection.is_void:
-        return
-    show.heading(
-        "Validation beside test",
-        "the search chose on validation rows, so those are optimistic; trust the test rows",
-    )
-    show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
 
 
 def recommended(visit: Visit, table: Table) -> Settings:
@@ -145,17 +136,6 @@ def recommended(visit: Visit, table: Table) -> Settings:
     return visit.cache.remember(
         "bilevel default", question, lambda: bilevel_default(table, question)
     )
-
-
-def untuned_prices(visit: Visit, table: Table) -> set[float]:
-    """The prices that count as no choice of the user's, so that test scores may be shown.
-
-    They are the default's and the paper's. On the default's own search, the paper's is a choice.
-    """
-    default = recommended(visit, table)
-    at_its_price = visit.config.bilevel.replace(price=default.price)
-    is_default = tuning_of(at_its_price, PAGE) == tuning_of(default, PAGE)
-    return {default.price} if is_default else {default.price, 0.0}
 
 
 def default_row(visit: Visit, table: Table) -> None:
@@ -177,28 +157,6 @@ def default_row(visit: Visit, table: Table) -> None:
         if cap:
             text += f" Up to {counted(cap, 'attribute')} can be proven on a table of this size."
     default_model.buttons_row(text, go_back, is_default, is_published, HELP)
-
-
-def beside_lp_svm(visit: Visit, study: Study, result: Result) -> None:
-    """Draw both selectors' validation and test scores by count."""
-    key = study, study.standings().board
-    job = visit.jobs.ensure("selectors", key, partial(both_selectors, study))
-    if not progress.follow(job, 1.0):
-        return
-    if not job.value:
-        show.note("The search has found no set with an attribute, so there is nothing to compare.")
-        return
-    table = bilevel.selectors_table(job.value, metric := result.settings.metric)
-    show.heading(bilevel.describe_selectors(table, metric))
-    show.chart(selectors_figure(table, metric), "selectors")
-    luck = Z * table["error"].median()
-    st.caption(
-        "Dashed lines are on validation rows, which favour the bilevel selector, since it chose "
-        "on them. Solid lines are on test rows. A test score is "
-        f"uncertain by about ±{sentences.difference(luck, metric)}, "
-        f"and no model at all scores {formatted(result.test.baseline(metric), metric)}. Read "
-        "the test lines as evidence: picking a count by them would make it optimistic too."
-    )
 
 
 def independent_check(visit: Visit, result: Result, stale: bool) -> None:

@@ -12,7 +12,6 @@ from churnsift.core.report.explorer.lp_svm import PlaneExplorer
 from churnsift.core.report.export.explorer import to_html
 from churnsift.core.report.export.spreadsheets import to_csv
 from churnsift.core.report.text.path import MOST_POINTS
-from churnsift.core.report.text.scores import key_figures
 from churnsift.core.study.cross_checks import solve_concave
 from churnsift.core.study.plane import BEFORE_PROOFS
 from churnsift.core.study.result import Result
@@ -35,24 +34,16 @@ def offer(visit: Visit) -> None:
             widgets.button("Dismiss", "drop_offer", prices.clear, type="tertiary")
 
 
-def download_explorer(visit: Visit, view: View, explorer: PlaneExplorer) -> None:
+def download_explorer(visit: Visit, view: View, model: Result, explorer: PlaneExplorer) -> None:
     """Draw the button that gives the explorer, at its present position, as one HTML file."""
     at = explorer.position(visit.config)
 
     def make() -> str:
         explorer.complete(view.asked, Control().within(view.asked.time_limit), BEFORE_PROOFS)
-        return to_html(explorer, at, view.result, Control())
+        return to_html(explorer, at, model, Control())
 
     look = {"disabled": view.stale, "help": DOWNLOAD_HELP, "width": "stretch"}
     downloads.button("Download the explorer", "explorer.html", make, **look)
-
-
-def test_figure(result: Result) -> None:
-    """Draw the model's main score on test rows, and the cautions that only those rows raise."""
-    show.figures([show.Figure(*figure) for figure in key_figures(result.test, "test")[:2]])
-    for caution in result.cautions(test=True):
-        if caution not in result.cautions(test=False):
-            show.note(caution, "warning")
 
 
 def all_sets(visit: Visit, view: View) -> None:
