@@ -100,7 +100,7 @@ source.job = visit.jobs.ensure("counts", priced, priced.fill)
 with actions:
     with show.row():
         model_views.keep_buttons(model, study, stale)
-    preferred.back_button(model, "to_own", width="stretch")
+    preferred.back_button(model)
     revealed = model_views.reveal_button(model)
     fixes.model_buttons(visit, model, stale)
     if revealed:
@@ -114,7 +114,7 @@ with show.stale(stale, "answer"):
     widgets.tabs(
         {
             "Standings": partial(views.overview, searches, study, result),
-            "Beside LP-SVM": partial(beside.lp_svm, visit, result),
+            "Beside LP-SVM": partial(beside.lp_svm, visit, model),
             "Effects": lambda: model_views.attribute_effects(model),
             "Errors": lambda: model_views.errors(model, revealed),
             "Can I trust it?": lambda: trust.can_i_trust_it(model),

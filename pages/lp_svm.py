@@ -66,7 +66,7 @@ if view and model:
     with actions:
         with show.row():
             model_views.keep_buttons(model, view.study, view.stale)
-        preferred.back_button(model, "to_own", width="stretch")
+        preferred.back_button(model)
         revealed = model_views.reveal_button(model)
         views.download_explorer(visit, view, model, plane)
         fixes.model_buttons(visit, model, view.stale)

@@ -4,12 +4,11 @@ The choice lasts until the page's settings change, or its search prefers another
 """
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
-from churnsift.core.report.text import trust
 from churnsift.core.study.result import Result
 from churnsift.core.svm.fit import Subset
-from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit import state
 
 
@@ -36,17 +35,8 @@ def chooser(own: Result) -> Callable[[Subset], None]:
     return lambda attributes: prefer(own.problem.names(attributes))
 
 
-def back_button(model: Result, name: str, **look: Any) -> None:
+def back_button(model: Result) -> None:
     """Draw a button that goes back to the search's own set, if another is the model."""
     if own := model.in_place_of:
-        prefer = _choice(own)[1]
-        widgets.button("Back to the search's set", name, lambda: prefer([]), **look)
-
-
-def note(model: Result, name: str) -> None:
-    """Say what the preferred set changes and what that costs, beside the way back."""
-    with show.row():
-        if own := model.in_place_of:
-            change = trust.changes(own, model.model.attributes, state.current().names)
-            show.note(f"The model now has {change}. {model.rules_note}")
-            back_button(model, name)
+        go_back = partial(_choice(own)[1], [])
+        widgets.button("Back to the search's set", "to_own", go_back, width="stretch")

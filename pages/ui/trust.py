@@ -95,11 +95,16 @@ def _picture(result: Result, shown: NearBestModels) -> None:
     title = "The near-best sets" if count == len(sets) else f"{count} of the {len(sets):,} sets"
     baseline = formatted(result.model.validation.baseline(metric), metric)
     detail = f"scores have 95% intervals, and no model at all scores {baseline}"
-    show.heading(title, f"click one to make it the model; {detail}" if models[1:] else detail)
+    show.heading(title, detail)
+    with st.container():
+        if own := result.in_place_of:
+            change = trust.changes(own, result.model.attributes, visit.names)
+            show.note(f"You picked {change}. {result.rules_note}")
+        elif models[1:]:
+            show.note("Click a set to make it the model, and to see what that costs.")
     figure = near_best_figure(result, shown, attribute_colours(result.table), visit.names)
     prefer = preferred.chooser(result.searched)
     widgets.chart(figure, "near_best", lambda place: prefer(models[place].attributes))
-    preferred.note(result, "prefer_own")
 
 
 def _resampling(result: Result) -> None:

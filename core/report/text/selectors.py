@@ -32,7 +32,11 @@ class Selectors:
         """Whether to keep the bilevel selector's model, and why."""
         contest, ours, theirs = self.contest, self._size(self.bilevel), self._size(self.lp_svm)
         if contest and contest.is_clear:
-            return contest.lead > 0, "it scores higher by more than chance"
+            is_ahead, why = contest.lead > 0, "it scores higher by more than chance"
+            extra = ours[1] - theirs[1] if is_ahead else theirs[1] - ours[1]
+            if extra > 0:
+                why += f", though it needs {counted(extra, 'more attribute')}"
+            return is_ahead, why
         level = "the scores differ by no more than chance"
         level = level if contest else "the scores could not be compared"
         if not (ours[1] and theirs[1]):

@@ -10,7 +10,7 @@ from churnsift.core.report.text.selectors import Selectors, standing
 from churnsift.core.settings import Settings
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import find_conflict
-from churnsift.pages.ui import default_model, progress, show, widgets
+from churnsift.pages.ui import default_model, preferred, progress, show, widgets
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.visit.state import Visit
 
@@ -21,9 +21,9 @@ def _at_its_count(result: Result) -> Settings:
     return result.settings.replace(c2=None, max_attributes=count, exact_count=False)
 
 
-def lp_svm(visit: Visit, result: Result) -> None:
-    """Draw the bilevel `result` beside the model of the LP-SVM page."""
-    table = result.table
+def lp_svm(visit: Visit, model: Result) -> None:
+    """Draw the bilevel search's result, from the page's `model`, beside the LP-SVM page's."""
+    table, result = model.table, model.searched
     if not result.model.attributes:
         show.note("This model uses no attribute, so there is nothing to compare.")
         return
@@ -51,3 +51,5 @@ def lp_svm(visit: Visit, result: Result) -> None:
             widgets.page_button("Go to LP-SVM", "lp_svm")
     show.small_table(both.table(visit.names))
     show.lines([both.shared(visit.names), both.difference, standing(outcome[1])])
+    if model.in_place_of or preferred.model_for(view.result).in_place_of:
+        show.aside("These are the searches' own sets, and not the one that you picked.")
