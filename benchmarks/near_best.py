@@ -17,8 +17,9 @@ from churnsift.core.table.load import load_table
 from churnsift.core.table.table import Table
 
 COUNT, SHARE, THREADS = 5, 0.01, 2
-TOTAL_C1 = {"curves": 200, "pairs": 600}  # C1 times the training rows
-MOST_FITTED = {"curves": 12_000, "pairs": 600}  # the peer's time for more sets is extrapolated
+TOTAL_C1 = {"curves": 200, "pairs": 600, "linear": 20}  # C1 times the training rows
+# The peer's time for more sets than these is extrapolated.
+MOST_FITTED = {"curves": 12_000, "pairs": 600, "linear": 12_000}
 RUN = 20  # neighbouring sets that one thread fits in turn, so that warm starts help the peer
 
 
@@ -66,7 +67,8 @@ def main() -> None:
         *("Five attributes, within 1%", "Sets", "Indispensable", "The list"),
         *("Proof of the best", "Ratio", "Fitting every set", "Ratio"),
     )
-    for shape in TOTAL_C1:
+    for shape in ("curves", "pairs"):
         for name in ("telco", "card_churn"):
             print_row(_row(f"`{name}`", tables.table(name), shape))
-    print_row(_row("Made-up, 5,000 × 300", load_table(mart(5000, 300)), "curves"))
+    for shape in ("linear", "curves"):
+        print_row(_row("Made-up, 5,000 × 300", load_table(mart(5000, 300)), shape))
