@@ -40,9 +40,9 @@ def _every_set(problem: SelectionProblem) -> tuple[float, bool]:
     return spent * total / fitted, fitted < total
 
 
-def _row(name: str, table: Table, shape: str) -> list[str]:
+def _row(name: str, table: Table, shape: str, loss: str = "squared") -> list[str]:
     c1 = TOTAL_C1[shape] / table.training_size
-    settings = Settings(shape=shape, loss="squared", c1=c1, max_attributes=COUNT)
+    settings = Settings(shape=shape, loss=loss, c1=c1, max_attributes=COUNT)
     start = time.perf_counter()
     result = Study(table, settings).run(pool=Pool(THREADS)).result()
     proof, start = time.perf_counter() - start, time.perf_counter()
@@ -51,7 +51,7 @@ def _row(name: str, table: Table, shape: str) -> list[str]:
     peer, is_estimate = _every_set(result.problem)
     about, is_proven = "about " if is_estimate else "", result.selection.certificate.proven
     return [
-        f"{name}, {shape}",
+        f"{name}, {shape}, {loss}",
         f"{len(found.sets):,}" + ("" if found.complete else ", partial"),
         f"{len(found.always)}" + (f", and {len(found.undecided)} open" if found.undecided else ""),
         f"{listing:.2f} s",
@@ -70,5 +70,6 @@ def main() -> None:
     for shape in ("curves", "pairs"):
         for name in ("telco", "card_churn"):
             print_row(_row(f"`{name}`", tables.table(name), shape))
-    for shape in ("linear", "curves"):
-        print_row(_row("Made-up, 5,000 × 300", load_table(mart(5000, 300)), shape))
+    wide = load_table(mart(5000, 300))
+    for shape, loss in (("linear", "hinge"), ("linear", "squared"), ("curves", "squared")):
+        print_row(_row("Made-up, 5,000 × 300", wide, shape, loss))

@@ -86,6 +86,8 @@ def main() -> None:
         take("effects", "Highest")
         dashboard.tab("Can I trust it?")
         dashboard.sees("Would other customers")
+        dashboard.nudge("How near counts", 2)
+        dashboard.sees("within 5%")
         show_tabs(dashboard)
         take("trust", "indispensable")
         dashboard.press("Keep this model")
