@@ -34,3 +34,12 @@ def model_of(frame, **options):
 
     asked = {"require": ["tenure", "calls", "plan"], "max_attributes": 3, "jobs": 1}
     return churnsift.fit(frame, **asked | options).keep()
+
+
+def after_campaign(model, frame, save_rate=0.7):
+    """The month with the riskiest quarter called, but for a control group, and many thus saved."""
+    rng = np.random.default_rng(len(frame))
+    is_listed = model.score(frame)["rank"].to_numpy() <= len(frame) / 4
+    call = np.where(is_listed, rng.choice(["yes", "control"], len(frame), p=[0.9, 0.1]), "no")
+    is_saved = (call == "yes") & (rng.random(len(frame)) < save_rate)
+    return frame.assign(call=call, churn=frame["churn"].mask(is_saved, "No"))

@@ -81,7 +81,10 @@ class BackTest:
         """The back-test on a file's held-out rows, scaled to a table of so many `customers`.
 
         None if those rows lack leavers or stayers, or if the value column is empty for the leavers.
+        It is also None after a campaign: those not called are no fair sample of all customers.
         """
+        if everyone.called.any():
+            return None
         try:
             rows, source = _rows_to_test(everyone)
         except InputError:

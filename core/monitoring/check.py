@@ -44,6 +44,7 @@ class Check:
     """What `check` found on a later file. `check_words` puts it into sentences."""
 
     scored: RiskScores  # the rows that were checked
+    everyone: RiskScores  # those, and any whom a campaign called; drift is measured on these
     auc: Estimate
     expected_auc: float  # of these customers, if their risks are right
     auc_fell: bool
@@ -52,6 +53,11 @@ class Check:
     off: dict[SegmentKey, float]  # significantly missed segments, with their excess churners
     changed: tuple[SegmentKey, ...]  # the fewest segments that explain what is new, clearest first
     unknown: tuple[str, ...]  # columns that the baseline lacks; they count only if the user asks
+
+    @property
+    def called(self) -> int:
+        """How many rows were left out because a campaign called them."""
+        return len(self.everyone.frame) - len(self.scored.frame)
 
     def column(self, name: str) -> SegmentedColumn:
         """The searched column with this name."""
@@ -63,7 +69,7 @@ class Check:
         "drifted" if only the overall churn or the attributes' distributions have."""
         if self.auc_fell or self.faded or set(self.changed) - {EVERYONE}:
             return "worse"
-        return "drifted" if self.changed or self.scored.drifted else "holds"
+        return "drifted" if self.changed or self.everyone.drifted else "holds"
 
 
 def _expected_auc(scored: RiskScores) -> float:
@@ -146,7 +152,10 @@ def _explain(
 def check(scored: RiskScores, segments: Sequence[str] = ()) -> Check:
     """Test a model on a later file with outcomes. `segments` names the columns to search, by
     default every usable one."""
-    scored, model = labelled(scored), scored.model
+    whole, scored, model = scored, labelled(scored), scored.model
+    everyone = scored
+    if whole.called.any():
+        everyone = whole.rows(whole.called | whole.frame.index.isin(scored.frame.index))
     if segments:
         searched = [SegmentedColumn.chosen(scored, name) for name in segments]
     else:
@@ -170,4 +179,6 @@ def check(scored: RiskScores, segments: Sequence[str] = ()) -> Check:
         unknown = tuple(c.bins.name for c in columns if not model.baseline.of(c.bins.name))
     search = SegmentSearch(scored, columns)
     faded, changed = _explain(scored, search, unknown)
-    return Check(scored, now, expected, has_fallen, faded, columns, search.off, changed, unknown)
+    return Check(
+        scored, everyone, now, expected, has_fallen, faded, columns, search.off, changed, unknown
+    )

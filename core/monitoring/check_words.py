@@ -7,6 +7,7 @@ import numpy as np
 from churnsift.core.base.notices import Notice, Wording, worded
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, percent
+from churnsift.core.model.scoring.called import CALL, CALLED
 from churnsift.core.monitoring.changes import EVERYONE, SegmentKey
 from churnsift.core.monitoring.check import AUC_FALL, Check
 from churnsift.core.monitoring.review import baseline_sums, measure
@@ -123,6 +124,12 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
         "searched for segments."
     )
     notes = [Notice("checked", text)]
+    if check.called:
+        text = (
+            f"That leaves out {counted(check.called, 'row')} with '{CALLED}' under '{CALL}', since "
+            "a call changes who leaves."
+        )
+        notes.append(Notice("called", text))
     others = [key for key in check.off if key not in (*check.changed, EVERYONE)]
     if old := [key for key in others if key[0] not in check.unknown]:
         why = "or because of the above" if check.changed or check.faded else "or by little more"
@@ -155,12 +162,18 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
 
 def notices(check: Check, names: Names = REAL) -> list[Notice]:
     """All that there is to say of a check: findings, remarks and the file's own notices."""
-    scored = check.scored
+    scored = check.everyone
     return [*findings(check, names), *scored.warnings, *remarks(check, names), *scored.notices]
+
+
+def checked_part(check: Check, file: str) -> str:
+    """The file's name, and which of its customers were left out."""
+    return f"{file} without those called" if check.called else file
 
 
 def headline(check: Check, file: str) -> str:
     """The verdict as one sentence."""
+    file = checked_part(check, file)
     if check.verdict == "holds" and _smaller_class(check)[0] < FEW_CHURNERS:
         return f"No change shows in {file}, but it has only {counted(*_smaller_class(check))}."
     return {

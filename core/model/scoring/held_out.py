@@ -14,8 +14,9 @@ def labelled(scored: RiskScores) -> RiskScores:
     """The rows of `scored` on which the model can fairly be evaluated. Each has a known outcome.
 
     In the model's own table, that is all such rows, with their out-of-fold scores. In another file
-    with dated rows, it is only those later than the model's table. Raises a TableError if the file
-    cannot evaluate the model, say because it repeats the training rows.
+    with dated rows, it is only those later than the model's table. Customers whom a campaign called
+    are left out. Raises a TableError if the file cannot evaluate the model, say because it repeats
+    the training rows.
     """
     model, origin = scored.model, scored.model.origin
     if scored.label_question:
@@ -43,6 +44,11 @@ def labelled(scored: RiskScores) -> RiskScores:
             "Many of these leavers are the model's own customers, or copies of them. It was fitted "
             "on their outcomes, so they cannot tell whether it still holds. Give it a later file, "
             "without those who had left before."
+        )
+    if not (known := known & ~scored.called).any() and scored.called.any():
+        raise TableError(
+            "Everybody with an outcome was called, which changes who leaves. Add the control "
+            "group, and the customers who were not on the list."
         )
     if not 0 < scored.left[known].sum() < known.sum():
         raise TableError(

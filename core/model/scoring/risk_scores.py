@@ -15,6 +15,7 @@ from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.evidence import Evidence, gather_evidence
 from churnsift.core.model.fingerprint import Fingerprint, hashable
 from churnsift.core.model.groups import Counts
+from churnsift.core.model.scoring.called import called_rows
 from churnsift.core.model.scoring.leavers import other_sign_of_leaving
 from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.table.load import TrainedColumns
@@ -113,6 +114,13 @@ class RiskScores(Predictions):
     def known(self) -> Flags:
         """The rows whose outcome is recorded."""
         return np.zeros(len(self.frame), bool) if self.outcomes is None else self.outcomes[1]
+
+    @cached_property
+    def called(self) -> Flags:
+        """The rows whose outcome followed a campaign's call, and so says nothing of the model."""
+        if self.file is None or self.is_model_table or self.outcomes is None:
+            return np.zeros(len(self.frame), bool)
+        return called_rows(self.model, self.file)[self.frame.index] & self.known
 
     def rows(self, wanted: Flags) -> Self:
         if wanted.all():
@@ -258,7 +266,9 @@ class RiskScores(Predictions):
 
     @property
     def realised_sentence(self) -> str | None:
-        if self.is_model_table or self.repeats_training_rows or (realised := self.realised) is None:
+        if self.is_model_table or self.repeats_training_rows or self.called.any():
+            return None
+        if (realised := self.realised) is None:
             return None
         scores, test, top = realised.scores, self.model.test, realised.reached(0.1)
         known = self.known

@@ -94,7 +94,9 @@ def _evidence(findings: Findings) -> Iterator[Line]:
     check, names = findings.check, findings.names
     auc = check.auc if check else findings.model.test.auc
     # Only of the test rows is it known that the model was not fitted on them.
-    who = f"of {findings.file}" if check else "from the test rows, whom it had not seen"
+    who = "from the test rows, whom it had not seen"
+    if check:
+        who = f"of {check_words.checked_part(check, findings.file)}"
     yield Line(
         f"given a leaver and a stayer {who}, the model ranks the leaver higher "
         f"{auc.value:.0%} of the time ({auc.low:.0%} to {auc.high:.0%}). Guessing gets 50%.",

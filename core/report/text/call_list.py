@@ -10,6 +10,7 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
 from churnsift.core.campaign.campaign import ControlGroup, Ranking
 from churnsift.core.campaign.economics import Economics
+from churnsift.core.model.scoring.called import CALL, CALLED, HELD_BACK, NOT_LISTED
 from churnsift.core.model.scoring.risk_scores import RiskScores
 
 
@@ -43,8 +44,9 @@ def ranked_list(
         scored, (by_profit, order) = callable_rows, ranked(callable_rows)
     calls, controls = control_group.split(order, by_profit.best if by_profit else len(order))
     if by_profit or control_group.share:
-        marks = np.select([np.isin(rows, calls), np.isin(rows, controls)], ["yes", "control"], "no")
-        listing.insert(listing.columns.get_loc("reason_1"), "call", marks)
+        groups = [np.isin(rows, calls), np.isin(rows, controls)]
+        marks = np.select(groups, [CALLED, HELD_BACK], NOT_LISTED)
+        listing.insert(listing.columns.get_loc("reason_1"), CALL, marks)
     if control_group.share:
         held = counted(int(np.isin(rows, controls).sum()), "customer")
         seed = control_group.seed

@@ -146,6 +146,11 @@ def _how_measured(plan: CampaignPlan, test: BackTest, subject: str = "The profit
 def evidence(plan: CampaignPlan, count: int) -> str:
     """Sentences on what the headline's profit rests on, or why it gives none."""
     if plan.basis is None and plan.everyone.has_outcomes:
+        if plan.everyone.called.any():
+            return (
+                "No profit is given: a campaign called some of these customers, which changed who "
+                "left. For a forecast, score a newer export."
+            )
         if plan.economics.lacks_leaver_values(plan.everyone):
             return (
                 "No profit is given: the value column is empty or 0 for those who have left. Use "
