@@ -4,9 +4,11 @@ its place?
 A *substitute* for an attribute passes two tests. Swapping it in gives a near-best set. And it
 carries the same information: beyond what the model's other attributes tell, it explains at least
 half of what the attribute adds to the score. A column that passes only the first is *next-best*.
+An attribute *overlaps* with another of the same model if that alone explains half of its points.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -25,7 +27,7 @@ from churnsift.core.svm.fit import Subset
 
 USUAL_SHARE = 0.01
 # A quick search, for a page or a report, has so long in all, and so long of that for its listing.
-QUICK_SECONDS, QUICK_LISTING_SECONDS = 8.0, 3.0
+QUICK_SECONDS, QUICK_LISTING_SECONDS = 15.0, 3.0
 EXPLAINED = 0.5  # the least adjusted R² of a substitute
 MOST_ROWS, MOST_TRIED = 5_000, 30  # on which, and for how many swaps of an attribute, that is found
 CONFIRMING_SECONDS = 2.0  # for the fits without each indispensable attribute
@@ -41,6 +43,7 @@ class Role:
     status: Status
     substitutes: tuple[int, ...] = ()  # best first
     next_best: tuple[int, ...] = ()  # likewise
+    overlaps: tuple[int, ...] = ()  # with these attributes of the same model
     is_unconfirmed: bool = False  # indispensable, yet validation rows score no worse without it
 
 
@@ -103,29 +106,30 @@ def _best_known(
     return {s: problem.candidate(s).fit.objective for s in sets}
 
 
-def _substitutes(
-    problem: SelectionProblem, model: Candidate, j: int, swaps: list[int]
+def _explaining(
+    problem: SelectionProblem, model: Candidate, j: int, tried: Sequence[int], given: Subset
 ) -> tuple[int, ...]:
-    """Those of the attributes `swaps` that carry the information of the model's attribute j."""
+    """Those of the attributes `tried` that carry the information of the model's attribute j,
+    beyond what the attributes `given` tell."""
     train, columns = problem.dataset.train, problem.dataset.encoding.columns
     x = train.rows(slice(None, None, math.ceil(len(train.y) / MOST_ROWS))).encoded
-    rest = x[:, columns(without(model.attributes, j))]
+    rest = x[:, columns(given)]
     known = orth(np.column_stack([np.ones(len(rest)), rest]), RANK_TOLERANCE)
 
     def new_directions(values: Floats) -> Floats:
-        """An orthonormal basis of what these columns have beyond the other attributes."""
+        """An orthonormal basis of what these columns have beyond the given attributes."""
         basis, lengths, _ = np.linalg.svd(values - known @ (known.T @ values), full_matrices=False)
         return basis[:, lengths > RANK_TOLERANCE * np.linalg.norm(values)]
 
     added = new_directions(x[:, columns([j])] @ model.fit.weights[columns([j]), None])
     freedom = len(rest) - known.shape[1]
 
-    def is_substitute(k: int) -> bool:
+    def explains(k: int) -> bool:
         directions = new_directions(x[:, columns([k])])
         unexplained = 1 - np.square(directions.T @ added).sum()
         return bool(unexplained * freedom < (1 - EXPLAINED) * (freedom - directions.shape[1]))
 
-    return tuple(filter(is_substitute, swaps[:MOST_TRIED]))
+    return tuple(filter(explains, tried[:MOST_TRIED]))
 
 
 def _role(
@@ -145,8 +149,11 @@ def _role(
         return Role("indispensable", is_unconfirmed=is_unconfirmed)
     entering = (set(attributes).difference(rest) for attributes in found.sets)
     swaps = [new.pop() for new in entering if len(new) == 1 and j not in new]
-    substitutes = _substitutes(problem, model, j, swaps) if swaps else ()
-    return Role("replaceable", substitutes, tuple(k for k in swaps if k not in substitutes))
+    if not swaps:
+        return Role("replaceable")
+    substitutes = _explaining(problem, model, j, swaps, given=rest)
+    next_best = tuple(k for k in swaps if k not in substitutes)
+    return Role("replaceable", substitutes, next_best, _explaining(problem, model, j, rest, ()))
 
 
 def _judged(

@@ -11,6 +11,7 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.options import Keywords
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import in_words, listed
+from churnsift.core.comparison.bootstrap import PairedBootstrap, clearly_beats
 from churnsift.core.evaluation import reselection
 from churnsift.core.evaluation.alternatives import USUAL_SHARE, Alternatives, find_alternatives
 from churnsift.core.evaluation.reselection import Reselection
@@ -34,6 +35,7 @@ from churnsift.core.table.table import Table
 from churnsift.core.targets.base import TargetType
 
 RESELECTION_SECONDS = 1.0  # the least time for choosing again without the rules or a suspect
+MOST_RESAMPLED_ROWS = 30_000  # with more validation rows, a page would wait for their bootstrap
 
 
 def ageing_notices(kinds: Mapping[str, Kind]) -> Iterator[Notice]:
@@ -55,7 +57,8 @@ def _compare_metrics(other: Metrics, scores: Metrics, kind: TargetType) -> str:
 
     def both(measure: Measure) -> str:
         values = (formatted(metrics.of(measure).value, measure) for metrics in (other, scores))
-        return " instead of ".join(values)
+        first, second = values
+        return f"{first} either way" if first == second else f"{first} instead of {second}"
 
     primary, second = kind.primary_metric, kind.secondary_metric
     return f"{MEASURES[primary]} is {both(primary)}, and {MEASURES[second]} {both(second)}"
@@ -142,7 +145,7 @@ class Result:
         model = problem.candidate(attributes)
         certificate = Certificate(
             proven=False,
-            claim="It was picked from the near-best sets, in place of the search's own choice.",
+            claim="This set was picked in place of the search's own choice.",
             value=model.fit.objective,
             bound=None,
             ended="finished",
@@ -299,16 +302,23 @@ class Result:
     @property
     def rules_note(self) -> str | None:
         """What the analyst's rules or preferred set cost, and any note on monotone rules."""
-        if own := self.in_place_of:
-            return self._cost_of_preferring(own)
+        if self.in_place_of:
+            return self._cost_of_preferring
         free = self._without_rules(self._reselection_control)
         cost = [reselection.cost_of_rules(self.problem, self.selection, free)] if free else []
         return " ".join([*cost, *self._twin_notes]) or None
 
-    def _cost_of_preferring(self, own: "Result") -> str:
-        kind, cost_of = self.table.target_type, self.problem.rules.cost_of
+    @cached_property
+    def _cost_of_preferring(self) -> str:
+        own, kind, cost_of = self.searched, self.table.target_type, self.problem.rules.cost_of
         change = _compare_metrics(self.model.validation, own.model.validation, kind)
         text = f"Against the search's own set, validation {change}."
+        if len((rows := self.problem.dataset.validation).y) <= MOST_RESAMPLED_ROWS:
+            bootstrap = PairedBootstrap(rows, self.settings.seed, kind)
+            a, b = (bootstrap.measure(r.model.fit.scores(rows.encoded)) for r in (self, own))
+            is_clear = any(clearly_beats(*pair, kind.primary_metric) for pair in ((a, b), (b, a)))
+            extent = "more than" if is_clear else "within"
+            text += f" The gap in {kind.primary_name} is {extent} chance."
         if not self.problem.rules.even:
             costs = (f"{cost_of(result.model.attributes):g}" for result in (self, own))
             text += f" The attributes cost {' instead of '.join(costs)}."

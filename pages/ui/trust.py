@@ -94,7 +94,7 @@ def _picture(result: Result, shown: NearBestModels) -> None:
     count = sum(model.attributes in sets for model in models)
     title = "The near-best sets" if count == len(sets) else f"{count} of the {len(sets):,} sets"
     baseline = formatted(result.model.validation.baseline(metric), metric)
-    detail = f"scores have 95% intervals, and no model at all scores {baseline}"
+    detail = f"with 95% intervals; guessing would score {baseline}"
     show.heading(title, detail)
     with st.container():
         if own := result.in_place_of:

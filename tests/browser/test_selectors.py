@@ -86,13 +86,24 @@ def test_a_link_opens_the_same_view(visitor):
     expect(shared_view.page.get_by_role("radio", name="Curves")).to_be_checked()
 
 
-def test_a_model_is_verified_by_another_solver(dashboard):
+def test_a_model_is_verified_and_a_near_best_set_is_picked_by_a_click(dashboard):
     dashboard.press("Subscription business")
     dashboard.sees("Cross-validation chose")
     dashboard.first_model()
     dashboard.tab("Can I trust it?")
     dashboard.press("Verify this model")
     dashboard.sees("Clarabel agrees")
+    chosen = dashboard.chips.all_inner_texts()
+    dashboard.sees("within 1% of the best fit")
+    dashboard.slider("How near counts").press("End")
+    dashboard.sees("within 10% of the best fit")
+    dashboard.sees("Would other customers")
+    dashboard.settle()
+    dashboard.click_point("near_best", 0, 1)
+    dashboard.sees("Against the search's own set")
+    expect(dashboard.chips).not_to_have_text(chosen)
+    dashboard.press("Back to the search's set")
+    expect(dashboard.chips).to_have_text(chosen)
 
 
 def test_the_default_has_pairs_and_a_direction_says_what_it_costs(dashboard):

@@ -16,6 +16,7 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.comparison.head_to_head import HeadToHead, head_to_head
 from churnsift.core.evaluation import alternatives
 from churnsift.core.report.text.selectors import Selectors, standing
+from churnsift.core.report.text.sentences import plain_proof
 from churnsift.core.report.text.trust import Verdict
 from churnsift.core.settings import Settings
 from churnsift.core.study.study import Study
@@ -70,12 +71,41 @@ def test_a_category_with_many_levels_is_no_substitute_by_chance():
 
 def test_a_required_attribute_is_not_called_indispensable(table):
     text = verdict(run(table, max_attributes=3, require=("noise",), forbid=("bill",))).sentences
-    assert text == "noise is required by a rule. plan and usage are indispensable."
+    assert text == (
+        "noise is required by a rule. Under your rules, plan and usage are indispensable."
+    )
+
+
+def test_a_verdict_names_the_costs_or_the_pairs_that_it_rests_on(table):
+    text = verdict(run(table, costs={"bill": 30}, budget=2)).sentences
+    assert text == "At your costs, plan and usage are indispensable."
+    found = verdict(run(table, max_attributes=2, shape="pairs", loss="squared"))
+    assert found.sentences.startswith("In a model with pairs, plan is indispensable.")
+    assert found.basis.endswith("with pairs.")
+
+
+def test_two_attributes_of_one_model_that_repeat_each_other_are_named(table):
+    result = run(table, max_attributes=3, loss="squared")
+    both = tuple(sorted(map(result.problem.dataset.names.index, ("plan", "usage", "bill"))))
+    found = verdict(result.preferring(both), 0.1)
+    assert found.sentences.startswith("plan is indispensable.")
+    assert found.sentences.endswith("largely repeat each other.")
+    roles = dict(found.table[["Attribute", "Verdict"]].to_numpy())
+    assert roles["bill"] == "Largely repeats usage, which the model has too"
+
+
+def test_an_attribute_that_only_the_training_rows_need_is_not_called_indispensable():
+    table = load_table(frame := made_up())
+    frame.loc[table.split.train, "noise"] += 0.6 * frame["churn"]
+    found = verdict(run(load_table(frame), max_attributes=3, forbid=("bill",)), 0.01)
+    assert "plan and usage are indispensable. noise is needed only on the" in found.sentences
+    assert list(found.table["Verdict"]).count("Indispensable") == 2
 
 
 def test_nothing_is_indispensable_in_noise():
-    text = verdict(run(load_table(INPUTS / "pure_noise.csv"), max_attributes=2), 0.0).sentences
-    assert text.startswith("No attribute can be called indispensable")
+    found = verdict(run(load_table(INPUTS / "pure_noise.csv"), max_attributes=2), 0.0)
+    assert found.sentences.startswith("No attribute can be called indispensable")
+    assert found.near_best.always and "Indispensable" not in set(found.table["Verdict"])
 
 
 def test_a_stopped_search_is_called_partial_and_proves_nothing(table):
@@ -93,8 +123,8 @@ def test_a_set_that_is_not_near_best_is_measured_against_the_true_best(table):
     poor = result.with_model(result.problem.candidate((names.index("noise"), names.index("usage"))))
     found = poor.find_alternatives()
     assert next(iter(found.near_best.sets)) == run(table, max_attributes=2).model.attributes
-    assert Verdict(poor, found).sentences.endswith("and lacks plan, which they all have.")
-    assert "is not among the near-best sets of 2 attributes" in standing(found)
+    assert Verdict(poor, found).sentences.startswith("This model lacks plan, without which no")
+    assert "is not among the near-best sets of 2 attributes" in standing(found, "linear")
 
 
 @pytest.mark.parametrize(
@@ -127,6 +157,10 @@ def test_a_preferred_set_has_settings_that_make_it_again(table):
     assert again.identity == preferred.identity != result.identity
     assert not preferred.selection.certificate.proven
     assert f"AUC is {again.model.validation.auc.value:.3f} instead of" in preferred.rules_note
+    assert preferred.rules_note.endswith("within chance.")
+    poor = result.preferring(tuple(j for j in range(8) if j not in result.model.attributes)[-3:])
+    assert poor.rules_note.endswith("more than chance.")
+    assert plain_proof(again, False)["text"].startswith("Your rules allow only this set")
     assert set(preferred.find_alternatives(0.03).roles) == set(other)
     assert preferred.preferring(result.model.attributes) is result
 
@@ -227,3 +261,9 @@ def test_the_advice_follows_a_clear_lead_and_otherwise_the_smaller_model(
 ):
     results = (run(table, max_attributes=count) for count in counts)
     assert Selectors(*results, scores and HeadToHead(scores, 0.01, 5)).advice.startswith(advice)
+
+
+def test_a_lead_between_two_shapes_is_not_put_down_to_the_selector(table):
+    results = (run(table, max_attributes=2, shape=shape) for shape in ("linear", "curves"))
+    advice = Selectors(*results, HeadToHead((0.75, 0.80), 0.01, 5)).advice
+    assert advice.endswith("because it has curves and the other straight lines.")

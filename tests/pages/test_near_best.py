@@ -102,3 +102,12 @@ def test_the_bilevel_page_sets_its_model_beside_the_lp_svm_pages():
     assert "Test, " not in text and "on test rows" not in text
     pages.run(page="lp_svm")
     assert f"{len(on_view(pages))} attributes, with" in text
+
+
+def test_a_picked_set_is_not_passed_off_as_a_selectors_choice():
+    pages = opened("bilevel")
+    own = on_view(pages)
+    pages.click_chart("near_best", next(k for k, s in enumerate(pictured(pages)) if s != own))
+    text = pages.run(bilevel_tab="Beside LP-SVM")
+    assert "You picked a set on this page" in text and "neither had seen" not in text
+    assert "neither had seen" in pages.press("undo_pick") and on_view(pages) == own

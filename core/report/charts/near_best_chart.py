@@ -45,7 +45,7 @@ def near_best_figure(
     uses = Counter(j for attributes in sets for j in attributes)
     rows = sorted({j for model in models for j in model.attributes}, key=lambda j: (-uses[j], j))
     places, tooltips = range(len(models)), [_tooltip(result, found, m, names) for m in models]
-    size = 12 if len(models) <= 30 else 9
+    size = 12 if len(models) <= 30 else 8
 
     def row(place: int, j: int) -> style.Trace:
         has = [j in model.attributes for model in models]

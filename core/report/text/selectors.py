@@ -8,12 +8,11 @@ from churnsift.core.base.wording import at_most, counted
 from churnsift.core.comparison.head_to_head import HeadToHead
 from churnsift.core.evaluation.alternatives import Alternatives
 from churnsift.core.metrics.base import Z, formatted
-from churnsift.core.report.text.trust import share_text
+from churnsift.core.report.text.trust import SHAPES, share_text
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.study.result import Result
 
 BILEVEL, LP_SVM = "the bilevel selector's", "LP-SVM's"
-SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "pairs"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,14 @@ class Selectors:
         keeps_bilevel, why = self._decision
         text = f"Keep {BILEVEL if keeps_bilevel else LP_SVM} model: {why}."
         if not any(result.model.validation.has_signal for result in (self.bilevel, self.lp_svm)):
-            return "Keep neither model: neither clearly beats chance on validation rows."
+            return (
+                "Rely on neither model yet. The signal is too weak, or the validation rows too "
+                "few, to show that either beats chance."
+            )
+        shapes = [SHAPES[result.settings.shape] for result in (self.bilevel, self.lp_svm)]
+        if self.contest and self.contest.is_clear and shapes[0] != shapes[1]:
+            kept, other = shapes if keeps_bilevel else shapes[::-1]
+            text += f" That may be because it has {kept} and the other {other}."
         if {*self.bilevel.attributes} == {*self.lp_svm.attributes}:
             return f"Both selectors choose the same attributes. {text}"
         return text
@@ -96,23 +102,23 @@ class Selectors:
         metric = kind.primary_metric
         baseline = formatted(self.bilevel.model.validation.baseline(metric), metric)
         return (
-            f"The bilevel selector is {formatted(abs(contest.lead), metric)} "
+            f"The bilevel selector is {abs(contest.lead):.4f} "
             f"{'behind' if contest.lead < 0 else 'ahead'} in {kind.primary_name}, and chance alone "
-            f"could give {formatted(Z * contest.error, metric)}. On each of "
+            f"could give {Z * contest.error:.4f}. On each of "
             f"{counted(contest.folds, 'fold')}, both chose again and were scored on rows that "
-            f"neither had seen, where no model at all scores about {baseline}. Test rows took no "
+            f"neither had seen, where guessing scores about {baseline}. Test rows took no "
             "part."
         )
 
 
-def standing(found: Alternatives) -> str:
+def standing(found: Alternatives, shape: str) -> str:
     """A sentence on whether the bilevel selector's set is among the near-best of its count."""
     near_best, model = found.near_best, found.model
     lost = near_best.gain_lost(model.attributes, model.fit.objective)
-    sets = f"sets of {counted(len(model.attributes), 'attribute')}"
+    sets = f"sets of {counted(len(model.attributes), 'attribute')} with {SHAPES[shape]}"
     so_far = "" if near_best.complete else " found so far"
     if not lost:
-        return f"Of all {sets}{so_far}, the bilevel selector's also fits the training rows best."
+        return f"Of all {sets}{so_far}, the bilevel selector's fits the training rows best."
     within = f"within {share_text(near_best.question.share)} of the best fit to the training rows"
     among = "among" if found.is_near_best else "not among"
     cost = f"{at_most(lost, 1)} of the best set's gain" if lost <= 1 else "all of that set's gain"

@@ -66,8 +66,11 @@ def plain_proof(result: Result, running: bool) -> dict[str, str]:
     certificate, settings = result.selection.certificate, result.settings
     texts = proofs_at_any_price(result.problem)
     is_priced = settings.price and not settings.exact_count if settings.is_bilevel else settings.c2
+    is_fixed = 0 < len(result.problem.rules.required) == settings.max_attributes
     if result.in_place_of:
         text = "You picked this set from the near-best ones, in place of the search's own."
+    elif is_fixed:
+        text = "Your rules allow only this set, so no other was tried."
     elif not certificate.proven:
         text = texts["none"] + _CUT_SHORT.get("running" if running else certificate.ended, "")
         text += f" {certificate.claim}" if settings.is_bilevel else ""
@@ -77,7 +80,7 @@ def plain_proof(result: Result, running: bool) -> dict[str, str]:
         text = texts["price"]
     else:
         text = f"{proof(certificate)} {NO_PROMISE}"
-    tone = "good" if certificate.proven and result.model.attributes else "info"
+    tone = "good" if certificate.proven and result.model.attributes and not is_fixed else "info"
     return {"text": text, "tone": tone, "detail": certificate.claim}
 
 

@@ -1,6 +1,8 @@
 """Can the choice be trusted? The verdict on its attributes, and how often each is chosen."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
@@ -15,6 +17,8 @@ from churnsift.core.svm.fit import Subset
 
 MOST_BARS = 20
 MOST_NAMED, FEW, MANY = 5, 3, 10  # attributes in a sentence, alternatives in one, and sets
+USUAL = 0.9  # an attribute that is in more than this share of the sets is hard to replace
+SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "pairs"}
 MOST_IN_JSON = 1_000  # sets
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
@@ -57,6 +61,7 @@ class Verdict:
         place = {name: k for k, name in enumerate(result.attributes)}
         order = sorted(found.roles, key=lambda j: place.get(self._columns[j], len(place)))
         self._roles = {j: found.roles[j] for j in order}  # strongest first
+        self._uses = Counter(j for attributes in found.near_best.sets for j in attributes)
 
     def _named(self, attributes: Sequence[int]) -> list[str]:
         return [self._names(self._columns[j]) for j in attributes]
@@ -65,25 +70,68 @@ class Verdict:
         return [j for j, role in self._roles.items() if role.status == status]
 
     def _subject(self, attributes: Sequence[int]) -> str:
-        """Some of the model's attributes: by name if they are few, and otherwise by count."""
-        count = len(self._roles)
-        if len(attributes) == count > 2:
-            return f"All {_spelt(count)} attributes"
-        if len(attributes) > MOST_NAMED:
-            return f"{len(attributes)} of the {count} attributes"
-        return in_words(self._named(attributes))
+        """Some of the model's attributes as a sentence's subject, with the strongest by name."""
+        if len(attributes) == len(self._roles) > 2:
+            return f"All {_spelt(len(attributes))} attributes"
+        named = self._named(attributes if len(attributes) <= MOST_NAMED else attributes[:FEW])
+        more = len(attributes) - len(named)
+        return in_words([*named, f"{_spelt(more)} more"] if more else named)
+
+    def _in_scope(self, attributes: Sequence[int]) -> str:
+        """The `_subject` of a claim, after any choice of the user's that the claim rests on."""
+        settings, (rules, _, c2) = self.result.searched.settings, self.near_best.question
+        scope = []
+        if settings.shape == "pairs":
+            scope.append("in a model with pairs")
+        if not rules.even and (c2 or rules.budget is not None):
+            scope.append("at your costs")
+        if settings.forbid or settings.monotone:
+            scope.append("under your rules")
+        subject = self._subject(attributes)
+        if not scope:
+            return subject
+        is_all = len(attributes) == len(self._roles) > 2
+        return f"{in_words(scope).capitalize()}, {subject.lower() if is_all else subject}"
+
+    def _on_standing(self) -> Iterator[str]:
+        """What the model lacks, if it is not itself near-best."""
+        near_best, model = self.near_best, self.found.model
+        if self.found.is_near_best:
+            return
+        within = f"within {share_text(near_best.question.share)} of the best fit"
+        if lacking := [j for j in near_best.always if j not in self._roles]:
+            lacks = in_words(self._named(lacking))
+            yield f"This model lacks {lacks}, without which no set comes {within}."
+        else:
+            lost = near_best.gain_lost(model.attributes, model.fit.objective)
+            cost = f": it gives up {at_most(lost, 1)} of that set's gain" if lost <= 1 else ""
+            yield f"This model is not {within}{cost}."
 
     def _on_indispensable(self) -> Iterator[str]:
         required, proven = self._having("required"), self._having("indispensable")
         if required:
             yield f"{self._subject(required)} {_is(required)} required by a rule."
-        if proven:
-            yield f"{self._subject(proven)} {_is(proven)} indispensable."
-        elif not self._having("undecided") and len(required) < len(self._roles):
+        if confirmed := [j for j in proven if not self._roles[j].is_unconfirmed]:
+            yield f"{self._in_scope(confirmed)} {_is(confirmed)} indispensable."
+        if doubtful := [j for j in proven if j not in confirmed]:
+            yield (
+                f"{self._subject(doubtful)} {_is(doubtful)} needed only on the training rows: "
+                f"validation rows score no worse without {'any one' if doubtful[1:] else 'it'}."
+            )
+        if not proven and not self._having("undecided") and len(required) < len(self._roles):
             yield f"No {'other ' if required else ''}attribute of this model is indispensable."
 
+    def _overlapping(self, attributes: list[int]) -> list[tuple[int, int]]:
+        """Pairs of these attributes that largely repeat each other. Each is in at most one."""
+        pairs, left = [], set(attributes)
+        for j, k in combinations(attributes, 2):
+            if {j, k} <= left and (k in self._roles[j].overlaps or j in self._roles[k].overlaps):
+                pairs.append((j, k))
+                left -= {j, k}
+        return pairs[: FEW - 1]
+
     def _on_replaceable(self) -> Iterator[str]:
-        replaceable = self._having("replaceable")
+        replaceable, sets = self._having("replaceable"), self.near_best.sets
         twinned = [j for j in replaceable if self._roles[j].substitutes]
         if len(twinned) > FEW:
             yield f"{self._subject(twinned)} each have a real substitute."
@@ -91,7 +139,14 @@ class Verdict:
             for j, name in zip(twinned, self._named(twinned), strict=True):
                 substitutes = self._named(self._roles[j].substitutes)
                 yield f"{name} could be replaced by {_either(substitutes)}."
-        if not (rest := [j for j in replaceable if j not in twinned]):
+        rest = [j for j in replaceable if j not in twinned]
+        for pair in self._overlapping(rest):
+            yield f"{in_words(self._named(pair))} largely repeat each other."
+            rest = [j for j in rest if j not in pair]
+        if len(sets) >= MANY and (usual := [j for j in rest if self._uses[j] > USUAL * len(sets)]):
+            yield f"{self._subject(usual)} {_is(usual)} hard to replace."
+            rest = [j for j in rest if j not in usual]
+        if not rest:
             return
         subject = self._subject(rest)
         if 1 < len(rest) < len(self._roles) and not self._having("undecided"):
@@ -99,36 +154,17 @@ class Verdict:
         swaps = {self._roles[j].next_best for j in rest}
         if len(swaps) == 1 and 0 < len(swap := swaps.pop()) <= FEW and self.near_best.complete:
             each = "each " if len(rest) > 1 else ""
-            yield f"{subject} could {each}give way to {_either(self._named(swap))} at little cost."
+            yield f"{subject} could {each}give way to {_either(self._named(swap))}."
         else:
-            is_many = len(self.near_best.sets) >= MANY
-            yield f"{subject} {_is(rest)} one choice among {'many' if is_many else 'a few'}."
+            others = "many" if len(sets) >= MANY else "a few"
+            yield f"{subject} {_is(rest)} one choice among {others}."
 
     def _reservations(self) -> Iterator[str]:
-        result, near_best, model = self.result, self.near_best, self.found.model
         if undecided := self._having("undecided"):
             subject = self._subject(undecided)
             yield f"{subject} may be indispensable, but the proof is not finished."
-        if unconfirmed := [j for j, role in self._roles.items() if role.is_unconfirmed]:
-            yield (
-                f"Validation rows do not confirm {self._some(unconfirmed)}: the model scores no "
-                f"worse there without {'it' if len(unconfirmed) == 1 else 'any one of those'}."
-            )
-        if not self.found.is_near_best:
-            lost = near_best.gain_lost(model.attributes, model.fit.objective)
-            text = "This model is not itself among the near-best sets"
-            if lost <= 1:
-                text += f": it gives up {at_most(lost, 1)} of the best set's gain"
-            if lacking := [j for j in near_best.always if j not in self._roles]:
-                text += f", and lacks {self._some(lacking)}, which they all have"
-            yield f"{text}."
-        if result.suspects:
-            yield f"Beware: {result.suspicion}."
-
-    def _some(self, attributes: Sequence[int]) -> str:
-        named = self._named(attributes[:MOST_NAMED])
-        more = len(attributes) - len(named)
-        return in_words([*named, f"{more} more"] if more else named)
+        if self.result.suspects:
+            yield f"Beware: {self.result.suspicion}."
 
     @property
     def sentences(self) -> str:
@@ -140,7 +176,8 @@ class Verdict:
                 "No attribute can be called indispensable, because the model does not clearly "
                 "beat chance on validation rows."
             )
-        return " ".join([*self._on_indispensable(), *self._on_replaceable(), *self._reservations()])
+        parts = self._on_standing, self._on_indispensable, self._on_replaceable, self._reservations
+        return " ".join(sentence for part in parts for sentence in part())
 
     @property
     def basis(self) -> str:
@@ -152,6 +189,7 @@ class Verdict:
             of_count += f" within a cost of {rules.budget:g}"
         best = "the best fit" if near_best.complete else "the best fit so far"
         within = f"within {share_text(share)} of {best} to the training rows"
+        within += f", with {SHAPES[self.result.settings.shape]}"
         within += ", once costs are charged" if c2 else ""
         if near_best.complete and len(near_best.sets) == 1:
             return f"Proven: only one {sets} {of_count} comes {within}."
@@ -160,7 +198,7 @@ class Verdict:
             return f"Proven: exactly {count} {of_count} come {within}."
         why = "there are too many sets" if near_best.is_too_many else "the search was cut short"
         text = f"The list is partial, because {why}. It has {count} {of_count} {within}."
-        if self._having("indispensable"):
+        if self._having("indispensable") and self.found.model.validation.has_signal:
             text += " What is called indispensable is proven all the same."
         return text
 
@@ -171,14 +209,22 @@ class Verdict:
         return Notice("near-best", f"{self.sentences} {self.basis}", *remedies)
 
     def _role_text(self, j: int, role: Role) -> str:
+        if role.status == "required":
+            return "Required"
+        if not self.found.model.validation.has_signal:
+            return "None, since the model may be luck"
         if role.status == "undecided":
             return "Not decided yet"
-        if role.status != "replaceable":
-            unconfirmed = ", but not confirmed by validation rows" if role.is_unconfirmed else ""
-            return role.status.capitalize() + unconfirmed
+        if role.status == "indispensable":
+            return "Needed only on the training rows" if role.is_unconfirmed else "Indispensable"
         if role.substitutes:
             return f"Has a real substitute: {_either(self._named(role.substitutes))}"
+        if role.overlaps:
+            return f"Largely repeats {self._named(role.overlaps)[0]}, which the model has too"
         if role.next_best:
+            # A column that would replace any of several attributes says nothing of this one.
+            if sum(other.next_best[:1] == role.next_best[:1] for other in self._roles.values()) > 2:
+                return "No real substitute, but other columns would fit about as well"
             return f"No real substitute; the next-best column is {self._named(role.next_best)[0]}"
         lacking = (attributes for attributes in self.near_best.sets if j not in attributes)
         other = max(lacking, key=lambda attributes: len(self._roles.keys() & attributes))
@@ -192,7 +238,7 @@ class Verdict:
         return pd.DataFrame(
             {
                 "Attribute": self._named([j])[0],
-                title: f"{sum(j in attributes for attributes in sets):,} of {len(sets):,}",
+                title: f"{self._uses[j]:,} of {len(sets):,}",
                 "Verdict": self._role_text(j, role),
             }
             for j, role in self._roles.items()

@@ -36,6 +36,18 @@ def lp_svm(visit: Visit, model: Result) -> None:
     progress.watch(proof, partial(answers.has_news, visit, table, view), running)
     if view is None or view.stale:
         return
+    for page, on_view in (
+        ("this page", model),
+        ("the LP-SVM page", preferred.model_for(view.result)),
+    ):
+        if on_view.in_place_of:
+            show.note(
+                f"You picked a set on {page}. This tab compares the selectors' own choices, and a "
+                "set that was picked after seeing its score cannot be compared fairly."
+            )
+            undo = partial(preferred.chooser(on_view.searched), ())
+            widgets.button("Undo the pick, and compare", "undo_pick", undo)
+            return
     rivals, limit = (_at_its_count(result), _at_its_count(view.result)), visit.settings.time_limit
 
     def work(control: Control) -> tuple[HeadToHead | None, Alternatives]:
@@ -50,6 +62,5 @@ def lp_svm(visit: Visit, model: Result) -> None:
         if not both.keeps_bilevel:
             widgets.page_button("Go to LP-SVM", "lp_svm")
     show.small_table(both.table(visit.names))
-    show.lines([both.shared(visit.names), both.difference, standing(outcome[1])])
-    if model.in_place_of or preferred.model_for(view.result).in_place_of:
-        show.aside("These are the searches' own sets, and not the one that you picked.")
+    among_near_best = standing(outcome[1], result.settings.shape)
+    show.lines([both.shared(visit.names), both.difference, among_near_best])

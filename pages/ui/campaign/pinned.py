@@ -41,10 +41,11 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
         assert final
         table, c1 = f"{final.origin.name} (from a model file)", final.settings.c1
         settings, certificate = final.settings, final.certificate
+    method = f"{settings.method}, {'proven' if certificate.proven else 'not proven'}"
     facts = {
         "Table": table,
         "Label": model.target,
-        "Method": f"{settings.method}, {'proven' if certificate.proven else 'not proven'}",
+        "Method": "picked by you" if result and result.in_place_of else method,
         "Model": f"{settings.loss}, {settings.shape}",
         "C1": number(c1) if c1 else "the default",
     }
