@@ -37,12 +37,16 @@ def solve_reference(
     loss = svm.row_costs(y, row_weights) @ (cp.square(slack) if svm.loss == "squared" else slack)
     if isinstance(svm, Svr):
         miss = y - x @ w - b
-        constraints = [miss <= svm.epsilon + slack, -miss <= svm.epsilon + slack]
+        shortfalls = [miss - svm.epsilon, -miss - svm.epsilon]
     else:
-        constraints = [cp.multiply(y, x @ w + b) >= 1 - slack]
+        shortfalls = [1 - cp.multiply(y, x @ w + b)]
+    constraints = [shortfall <= slack for shortfall in shortfalls]
     if signs is not None and len(signed_columns := np.flatnonzero(signs)):
         constraints.append(cp.multiply(signs[signed_columns], w[signed_columns]) >= 0)
     program = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)
     objective = float(program.solve(solver=cp.CLARABEL))
+    # An interior-point method leaves each slack a little too large, which shows at an optimum of 0.
+    slack.value = np.max([np.asarray(shortfall.value) for shortfall in shortfalls], axis=0).clip(0)
+    objective = min(objective, float(np.asarray(program.objective.value)))
     weights = np.asarray(w.value)[:width]
     return ReferenceFit(weights, float(np.asarray(b.value)), objective, time.perf_counter() - start)

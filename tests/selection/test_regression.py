@@ -84,6 +84,10 @@ def test_with_nothing_outside_the_tube_no_attribute_is_used(target, loss, method
     assert model.fit.intercept == pytest.approx((y.min() + y.max()) / 2)
 
 
+def test_clarabel_agrees_with_an_optimum_of_zero():
+    assert number_task(0, "constant", c1=30.0).reference(tuple(range(5))).agrees_with(0.0)
+
+
 def test_the_leader_takes_the_first_of_two_twins():
     for seed in range(1, 12):
         problem = number_task(seed, "plain", "twins", Rules.free(5, 2), method="bilevel")
