@@ -2,6 +2,7 @@ import gc
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+from hypothesis.internal.conjecture import providers
 from streamlit.components.v2.component_manager import BidiComponentManager
 
 import pagetest
@@ -19,6 +20,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever of our modules are imported, and so its examples
+# would depend on the tests that ran earlier in the process. No public setting turns that off.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_collection_finish():
