@@ -158,7 +158,10 @@ def test_every_shape_tells_one_true_story(tmp_path, page, settings):
     review = pages.give("model_file", "model.json", saved.read_bytes())
     assert found[0] in review and "each scored by a fit that left it out" in review
     report, again = handed_over(pages)
-    assert [*map(words, again.values())] == [*map(words, slides.values())]
+    # Only the verdict on the attributes is missing, since that needs the search.
+    before = [re.subn(r"The attributes: .*\n", "", words(slide)) for slide in slides.values()]
+    assert [*map(words, again.values())] == [text for text, _ in before]
+    assert sum(verdicts for _, verdicts in before) == 1
     assert "holds on" not in review + report
 
 
