@@ -45,6 +45,8 @@ def solve_reference(
         constraints.append(cp.multiply(signs[signed_columns], w[signed_columns]) >= 0)
     program = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)
     objective = float(program.solve(solver=cp.CLARABEL))
+    if program.status == cp.OPTIMAL_INACCURATE:  # it stalls on some models with pairs
+        objective = min(objective, float(program.solve(cp.CLARABEL, max_step_fraction=0.9)))
     # An interior-point method leaves each slack a little too large, which shows at an optimum of 0.
     slack.value = np.max([np.asarray(shortfall.value) for shortfall in shortfalls], axis=0).clip(0)
     objective = min(objective, float(np.asarray(program.objective.value)))
