@@ -3,9 +3,11 @@
 The limit belongs to the process, so the first fit to start sets it and the last to end lifts it.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
@@ -34,10 +36,17 @@ class _Limit:
 _limit = _Limit()
 
 
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> list[Any]:
+    """The loaded BLAS libraries. Finding them takes milliseconds, and only an import adds one, so
+    the answer is cached for each number of imported `modules`."""
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Limit every BLAS library to one thread within this block."""
-    limit, libraries = _limit, ThreadpoolController().select(user_api="blas").lib_controllers
+    limit, libraries = _limit, _libraries(len(sys.modules))
     with limit.lock:
         limit.users += 1
         for library in libraries:

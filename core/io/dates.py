@@ -180,7 +180,9 @@ def _calendar(year: Floats, month: Floats, day: Floats) -> np.ndarray:
 
 def have_words(texts: pa.Array) -> Flags:
     """For each text, whether it may be a date with its month in letters."""
-    return matches(texts, r"^[^:]*\pL{3}") & matches(texts, r"\d\d")
+    # The pattern with letters takes milliseconds to compile, so plain ones go first.
+    may_have = matches(texts, r"\d\d") & matches(texts, r"[^\x00-@]{3}")
+    return may_have & matches(texts, r"^[^:]*\pL{3}") if may_have.any() else may_have
 
 
 def _in_figures(texts: pa.Array) -> pa.Array:

@@ -99,7 +99,9 @@ def with_all_items(grid: Grid) -> Grid:
     for name, cells in zip(grid.names, grid.columns, strict=True):
         if not pa.types.is_large_string(cells.type):
             continue
-        may_hold_lists = pc.match_substring_regex(cells[:200], two_words).true_count
+        # The pattern with letters takes milliseconds to compile, so a plain one goes first.
+        patterns = f"[{SEPARATORS}]", two_words
+        may_hold_lists = all(pc.match_substring_regex(cells[:200], p).true_count for p in patterns)
         if may_hold_lists and (common := find_items(cells[: 20 * SAMPLE].to_pandas())):
             for item in common.items:
                 items[f"{name}: {item}"] = Item(column=name, separator=common.separator, value=item)
