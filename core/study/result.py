@@ -49,6 +49,10 @@ def ageing_notices(kinds: Mapping[str, Kind]) -> Iterator[Notice]:
         )
 
 
+def _instead(new: str, old: str) -> str:
+    return f"{new} either way" if new == old else f"{new} instead of {old}"
+
+
 def _compare_metrics(other: Metrics, scores: Metrics, kind: TargetType) -> str:
     """A phrase that compares the metrics `other` with `scores`, in the label's two main metrics.
 
@@ -56,9 +60,7 @@ def _compare_metrics(other: Metrics, scores: Metrics, kind: TargetType) -> str:
     """
 
     def both(measure: Measure) -> str:
-        values = (formatted(metrics.of(measure).value, measure) for metrics in (other, scores))
-        first, second = values
-        return f"{first} either way" if first == second else f"{first} instead of {second}"
+        return _instead(*(formatted(each.of(measure).value, measure) for each in (other, scores)))
 
     primary, second = kind.primary_metric, kind.secondary_metric
     return f"{MEASURES[primary]} is {both(primary)}, and {MEASURES[second]} {both(second)}"
@@ -321,7 +323,7 @@ class Result:
             text += f" The gap in {kind.primary_name} is {extent} chance."
         if not self.problem.rules.even:
             costs = (f"{cost_of(result.model.attributes):g}" for result in (self, own))
-            text += f" The attributes cost {' instead of '.join(costs)}."
+            text += f" The attributes cost {_instead(*costs)}."
         return text
 
     @cached_property

@@ -103,7 +103,7 @@ def _picture(result: Result, shown: NearBestModels) -> None:
         elif models[1:]:
             show.note("Click a set to make it the model, and to see what that costs.")
         elif len(sets) == 1 and shown.found.near_best.question.share < max(SHARES):
-            show.note("To see the next-best sets, move How near counts to the right.")
+            show.note("No other set comes this near. Move How near counts to look further.")
     figure = near_best_figure(result, shown, attribute_colours(result.table), visit.names)
     prefer = preferred.chooser(result.searched)
     widgets.chart(figure, "near_best", lambda place: prefer(models[place].attributes))

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from dataclasses import replace
 from itertools import combinations
 
@@ -21,7 +22,7 @@ from churnsift.core.report.text.trust import Verdict
 from churnsift.core.settings import Settings
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import load_table
-from support import INPUTS, churnsift_json
+from support import INPUTS, churnsift_json, shared
 from support import churnsift as command
 
 
@@ -88,10 +89,19 @@ def test_two_attributes_of_one_model_that_repeat_each_other_are_named(table):
     result = run(table, max_attributes=3, loss="squared")
     both = tuple(sorted(map(result.problem.dataset.names.index, ("plan", "usage", "bill"))))
     found = verdict(result.preferring(both), 0.1)
-    assert found.sentences.startswith("plan is indispensable.")
-    assert found.sentences.endswith("largely repeat each other.")
+    extra, main = re.search(r"(\w+) largely repeats (\w+)\.", found.sentences).groups()
+    assert {extra, main} == {"bill", "usage"} and found.sentences.count("largely") == 1
     roles = dict(found.table[["Attribute", "Verdict"]].to_numpy())
-    assert roles["bill"] == "Largely repeats usage, which the model has too"
+    assert roles[extra] == f"Largely repeats {main}, which the model has too"
+
+
+def test_the_verdict_and_its_table_agree_on_what_is_hard_to_replace():
+    telco = load_table(shared("data/churn/telco.csv"))
+    found = verdict(run(telco, shape="curves", loss="squared", c1=0.005, max_attributes=9), 0.01)
+    hard = [row for row in found.table.to_numpy() if row[2] == "Hard to replace"]
+    sentence = next(part for part in found.sentences.split(". ") if "hard to replace" in part)
+    assert {row[0] for row in hard} == {n for n in found.result.attributes if n in sentence}
+    assert all(0.9 < int(row[1].split()[0]) / len(found.near_best.sets) < 1 for row in hard)
 
 
 def test_an_attribute_that_only_the_training_rows_need_is_not_called_indispensable():
@@ -158,8 +168,15 @@ def test_a_preferred_set_has_settings_that_make_it_again(table):
     assert not preferred.selection.certificate.proven
     assert f"AUC is {again.model.validation.auc.value:.3f} instead of" in preferred.rules_note
     assert preferred.rules_note.endswith("within chance.")
-    poor = result.preferring(tuple(j for j in range(8) if j not in result.model.attributes)[-3:])
+    poor = result.preferring(
+        tuple(map(result.problem.dataset.names.index, ("calls", "noise", "usage")))
+    )
     assert poor.rules_note.endswith("more than chance.")
+    assert verdict(poor).sentences == (
+        "This model, picked in place of the search's own, lacks plan, without which no set of "
+        "three comes within 3% of the best fit."
+    )
+    assert verdict(again).basis == "Your rules allow no other set of this size."
     assert plain_proof(again, False)["text"].startswith("Your rules allow only this set")
     assert set(preferred.find_alternatives(0.03).roles) == set(other)
     assert preferred.preferring(result.model.attributes) is result
@@ -266,4 +283,4 @@ def test_the_advice_follows_a_clear_lead_and_otherwise_the_smaller_model(
 def test_a_lead_between_two_shapes_is_not_put_down_to_the_selector(table):
     results = (run(table, max_attributes=2, shape=shape) for shape in ("linear", "curves"))
     advice = Selectors(*results, HeadToHead((0.75, 0.80), 0.01, 5)).advice
-    assert advice.endswith("because it has curves and the other straight lines.")
+    assert advice.endswith("because it has curves and the other has straight lines.")

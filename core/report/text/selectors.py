@@ -47,6 +47,11 @@ class Selectors:
         return ours < theirs, f"{level}, and {saving}"
 
     @property
+    def has_signal(self) -> bool:
+        """Whether either model clearly beats chance on validation rows."""
+        return any(result.model.validation.has_signal for result in (self.bilevel, self.lp_svm))
+
+    @property
     def keeps_bilevel(self) -> bool:
         """Whether the advice is to keep the bilevel selector's model."""
         return self._decision[0]
@@ -56,7 +61,7 @@ class Selectors:
         """Which model to keep, and why."""
         keeps_bilevel, why = self._decision
         text = f"Keep {BILEVEL if keeps_bilevel else LP_SVM} model: {why}."
-        if not any(result.model.validation.has_signal for result in (self.bilevel, self.lp_svm)):
+        if not self.has_signal:
             return (
                 "Rely on neither model yet. The signal is too weak, or the validation rows too "
                 "few, to show that either beats chance."
@@ -64,7 +69,7 @@ class Selectors:
         shapes = [SHAPES[result.settings.shape] for result in (self.bilevel, self.lp_svm)]
         if self.contest and self.contest.is_clear and shapes[0] != shapes[1]:
             kept, other = shapes if keeps_bilevel else shapes[::-1]
-            text += f" That may be because it has {kept} and the other {other}."
+            text += f" That may be because it has {kept} and the other has {other}."
         if {*self.bilevel.attributes} == {*self.lp_svm.attributes}:
             return f"Both selectors choose the same attributes. {text}"
         return text

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from typing import Any
 
 import pandas as pd
@@ -99,13 +98,17 @@ class Verdict:
         if self.found.is_near_best:
             return
         within = f"within {share_text(near_best.question.share)} of the best fit"
+        subject = "This model"
+        if self.result.in_place_of:
+            subject += ", picked in place of the search's own,"
         if lacking := [j for j in near_best.always if j not in self._roles]:
             lacks = in_words(self._named(lacking))
-            yield f"This model lacks {lacks}, without which no set comes {within}."
+            sets = f"set of {_spelt(len(self._roles))}"
+            yield f"{subject} lacks {lacks}, without which no {sets} comes {within}."
         else:
             lost = near_best.gain_lost(model.attributes, model.fit.objective)
             cost = f": it gives up {at_most(lost, 1)} of that set's gain" if lost <= 1 else ""
-            yield f"This model is not {within}{cost}."
+            yield f"{subject} is not {within}{cost}."
 
     def _on_indispensable(self) -> Iterator[str]:
         required, proven = self._having("required"), self._having("indispensable")
@@ -116,21 +119,27 @@ class Verdict:
         if doubtful := [j for j in proven if j not in confirmed]:
             yield (
                 f"{self._subject(doubtful)} {_is(doubtful)} needed only on the training rows: "
-                f"validation rows score no worse without {'any one' if doubtful[1:] else 'it'}."
+                f"without {'any one' if doubtful[1:] else 'it'}, the rest of this model scores no "
+                "worse on validation rows."
             )
-        if not proven and not self._having("undecided") and len(required) < len(self._roles):
+        is_decided = not self._having("undecided") and len(required) < len(self._roles)
+        if is_decided and not proven and self.found.is_near_best:
             yield f"No {'other ' if required else ''}attribute of this model is indispensable."
 
-    def _overlapping(self, attributes: list[int]) -> list[tuple[int, int]]:
-        """Pairs of these attributes that largely repeat each other. Each is in at most one."""
-        pairs, left = [], set(attributes)
-        for j, k in combinations(attributes, 2):
-            if {j, k} <= left and (k in self._roles[j].overlaps or j in self._roles[k].overlaps):
-                pairs.append((j, k))
-                left -= {j, k}
-        return pairs[: FEW - 1]
+    def _is_hard_to_replace(self, j: int) -> bool:
+        sets = len(self.near_best.sets)
+        return sets >= MANY and self._uses[j] > USUAL * sets
+
+    def _repeated_by(self, j: int) -> str | None:
+        """The name of an attribute of the model that j largely repeats, and that more sets have."""
+        rank = {k: (self._uses[k], -place) for place, k in enumerate(self._roles)}
+        return next(
+            iter(self._named([k for k in self._roles[j].overlaps if rank[k] > rank[j]])), None
+        )
 
     def _on_replaceable(self) -> Iterator[str]:
+        if not self.found.is_near_best:  # its swaps are repairs, and not equal choices
+            return
         replaceable, sets = self._having("replaceable"), self.near_best.sets
         twinned = [j for j in replaceable if self._roles[j].substitutes]
         if len(twinned) > FEW:
@@ -140,12 +149,12 @@ class Verdict:
                 substitutes = self._named(self._roles[j].substitutes)
                 yield f"{name} could be replaced by {_either(substitutes)}."
         rest = [j for j in replaceable if j not in twinned]
-        for pair in self._overlapping(rest):
-            yield f"{in_words(self._named(pair))} largely repeat each other."
-            rest = [j for j in rest if j not in pair]
-        if len(sets) >= MANY and (usual := [j for j in rest if self._uses[j] > USUAL * len(sets)]):
+        if usual := list(filter(self._is_hard_to_replace, rest)):
             yield f"{self._subject(usual)} {_is(usual)} hard to replace."
-            rest = [j for j in rest if j not in usual]
+        repeating = [j for j in rest if j not in usual and self._repeated_by(j)][: FEW - 1]
+        for j, name in zip(repeating, self._named(repeating), strict=True):
+            yield f"{name} largely repeats {self._repeated_by(j)}."
+        rest = [j for j in rest if j not in (*usual, *repeating)]
         if not rest:
             return
         subject = self._subject(rest)
@@ -183,6 +192,8 @@ class Verdict:
     def basis(self) -> str:
         """What the verdict rests on: how many sets are near-best, and whether that is all."""
         near_best, (rules, share, c2) = self.near_best, self.near_best.question
+        if self._roles and len(self._having("required")) == len(self._roles):
+            return "Your rules allow no other set of this size."
         sets = f"{'allowed ' if self.result.searched.settings.has_rules else ''}set"
         of_count = f"of {counted(len(self._roles), 'attribute')}"
         if rules.budget is not None and not rules.even:
@@ -219,8 +230,10 @@ class Verdict:
             return "Needed only on the training rows" if role.is_unconfirmed else "Indispensable"
         if role.substitutes:
             return f"Has a real substitute: {_either(self._named(role.substitutes))}"
-        if role.overlaps:
-            return f"Largely repeats {self._named(role.overlaps)[0]}, which the model has too"
+        if self._is_hard_to_replace(j):
+            return "Hard to replace"
+        if repeated := self._repeated_by(j):
+            return f"Largely repeats {repeated}, which the model has too"
         if role.next_best:
             # A column that would replace any of several attributes says nothing of this one.
             if sum(other.next_best[:1] == role.next_best[:1] for other in self._roles.values()) > 2:

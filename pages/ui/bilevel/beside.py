@@ -57,6 +57,9 @@ def lp_svm(visit: Visit, model: Result) -> None:
     if (outcome := progress.outcome("selectors", (rivals, result.fit_identity), work, 1.0)) is None:
         return
     both = Selectors(result, view.result, outcome[0])
+    if not both.has_signal:
+        show.verdict(both.advice)
+        return
     with show.row():
         show.verdict(both.advice)
         if not both.keeps_bilevel:
