@@ -102,6 +102,8 @@ def test_the_verdict_and_its_table_agree_on_what_is_hard_to_replace():
     sentence = next(part for part in found.sentences.split(". ") if "hard to replace" in part)
     assert {row[0] for row in hard} == {n for n in found.result.attributes if n in sentence}
     assert all(0.9 < int(row[1].split()[0]) / len(found.near_best.sets) < 1 for row in hard)
+    partial = replace(found.found, near_best=replace(found.near_best, complete=False))
+    assert "hard to replace" not in Verdict(found.result, partial).sentences
 
 
 def test_an_attribute_that_only_the_training_rows_need_is_not_called_indispensable():

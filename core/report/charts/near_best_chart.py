@@ -80,7 +80,7 @@ def near_best_figure(
             domain=[0, grid / inner],
             range=[len(rows) - 0.5, -0.5],
         ),
-        yaxis2=style.axis(domain=[1 - SCORES_HEIGHT / inner, 1], tickformat=".3~f", nticks=4),
+        yaxis2=style.axis(domain=[1 - SCORES_HEIGHT / inner, 1], tickformat=".3~f", nticks=6),
         shapes=[column, level],
         annotations=[
             *(count(place, j) for place, j in enumerate(rows)),

@@ -127,15 +127,15 @@ class Verdict:
             yield f"No {'other ' if required else ''}attribute of this model is indispensable."
 
     def _is_hard_to_replace(self, j: int) -> bool:
+        """Whether nearly all sets have j. A partial list is no fair sample, so it cannot tell."""
         sets = len(self.near_best.sets)
-        return sets >= MANY and self._uses[j] > USUAL * sets
+        return self.near_best.complete and sets >= MANY and self._uses[j] > USUAL * sets
 
     def _repeated_by(self, j: int) -> str | None:
         """The name of an attribute of the model that j largely repeats, and that more sets have."""
         rank = {k: (self._uses[k], -place) for place, k in enumerate(self._roles)}
-        return next(
-            iter(self._named([k for k in self._roles[j].overlaps if rank[k] > rank[j]])), None
-        )
+        ahead = [k for k in self._roles[j].overlaps if rank[k] > rank[j]]
+        return self._named(ahead)[0] if ahead else None
 
     def _on_replaceable(self) -> Iterator[str]:
         if not self.found.is_near_best:  # its swaps are repairs, and not equal choices
