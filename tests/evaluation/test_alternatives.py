@@ -178,6 +178,7 @@ def test_a_preferred_set_has_settings_that_make_it_again(table):
         "This model, picked in place of the search's own, lacks plan, without which no set of "
         "three comes within 3% of the best fit."
     )
+    assert set(verdict(poor).table["Verdict"]) == {"Not indispensable"}
     assert verdict(again).basis == "Your rules allow no other set of this size."
     assert plain_proof(again, False)["text"].startswith("Your rules allow only this set")
     assert set(preferred.find_alternatives(0.03).roles) == set(other)

@@ -111,3 +111,13 @@ def test_a_picked_set_is_not_passed_off_as_a_selectors_choice():
     text = pages.run(bilevel_tab="Beside LP-SVM")
     assert "You picked a set on this page" in text and "neither had seen" not in text
     assert "neither had seen" in pages.press("undo_pick") and on_view(pages) == own
+
+
+def test_the_report_of_a_picked_set_does_not_say_that_the_rest_adds_too_little():
+    pages = opened("lp_svm")
+    pages.click_chart("near_best", 1)
+    pages.press("keep")
+    pages.run(page="campaign", campaign_tab="Hand over")
+    pages.press("download_churn_report.html")
+    report = list(pages.visit.downloads.values())[-1].make()
+    assert "Not in the set that was picked" in report and "adds too little" not in report

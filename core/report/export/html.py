@@ -81,6 +81,7 @@ def _selection(result: Result, names: Names) -> dict[str, Any]:
     chosen = PathTables(result.problem, path) if len(path) > 1 else None
     return {
         "table": table,
+        "is_picked": result.in_place_of is not None,
         "verdict": Verdict(result, result.find_alternatives(quick=True), names),
         "metric": MEASURES[result.settings.metric],
         "by_count": chosen and accuracy_figure(chosen, result.model, HEIGHT),

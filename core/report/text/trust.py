@@ -228,6 +228,8 @@ class Verdict:
             return "Not decided yet"
         if role.status == "indispensable":
             return "Needed only on the training rows" if role.is_unconfirmed else "Indispensable"
+        if not self.found.is_near_best:
+            return "Not indispensable"
         if role.substitutes:
             return f"Has a real substitute: {_either(self._named(role.substitutes))}"
         if self._is_hard_to_replace(j):
