@@ -47,6 +47,7 @@ def test_from_upload_through_both_selectors(dashboard, table):
     assert ring_is_on(dashboard, dashboard.chips.count())
     box = dashboard.page.locator(".cs-explorer").bounding_box()
     assert box["y"] + box["height"] <= 720
+    dashboard.whole_map()  # until every count is proven, the search itself can change the curve
     for slider, steps in (("C2", -5), ("C1", -3)):
         chosen, scores = dashboard.chips.all_inner_texts(), dashboard.chart("scores")[0]
         dashboard.nudge(slider, steps)
