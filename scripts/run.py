@@ -123,7 +123,10 @@ def test(arguments: list[str]) -> int:
     # In the files' own order, the long ones do not come last and leave a core idle. A third process
     # uses the time in which the browser tests wait.
     spread = ["-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
-    return max(linted, abs(python("-m", "pytest", "-q", *spread, *arguments, **threads)))
+    tested = abs(python("-m", "pytest", "-q", *spread, *arguments, **threads))
+    if linted:  # its messages are far above pytest's summary, which may say that all passed
+        print("The lint failed. Its messages are above the tests'. Rerun it with scripts/lint.py.")
+    return max(linted, tested)
 
 
 def main(arguments: list[str]) -> int:

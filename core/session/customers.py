@@ -117,7 +117,7 @@ class Customers:
             with suppress(InputError):
                 model = final.classifier("campaign").with_base_rate(named.base_rate)
                 scored = self.score(named, model, upload, values, control)
-                if isinstance(scored, RiskScores) and not scored.called.any():
+                if scored and not isinstance(scored, Question) and not scored.called.any():
                     labelled(scored)  # raises if the outcomes will not do
                     return Evaluated(scored, upload.name if upload else final.origin.name)
         return None
