@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.delta_generator_singletons import context_dg_stack, get_default_dg_stack_value
 from threadpoolctl import threadpool_limits
 
 from churnsift.core.base.errors import InputError
@@ -116,6 +117,9 @@ def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
 def run_page(page: str) -> None:
     """One run of a page: apply what the user changed, carry out pressed buttons, load any proposed
     table, draw the page and write the address."""
+    # If this run follows a poll in the same thread, Streamlit leaves the poll's container open, and
+    # the whole page would be drawn inside it. No public call closes it.
+    context_dg_stack.set(get_default_dg_stack_value())
     st.set_page_config("churnsift", layout="wide")
     st.html(STYLE)
     if not may_enter():

@@ -9,6 +9,7 @@ import pytest
 from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 
 import churnsift
+import pagetest
 from churnsift.core.selection.kkt import milp
 from churnsift.core.session.uploads import Upload
 from churnsift.core.table.demos import DEMOS
@@ -21,6 +22,7 @@ from pagetest import Pages
 from support import INPUTS
 
 DEMO = {"demo": "subscription"}
+LEFT_OPEN = "st.sidebar.container().__enter__(); frame.run_page"
 
 
 def view_of(pages):
@@ -79,6 +81,12 @@ def test_a_page_has_no_gap_if_streamlit_drops_what_its_polls_drew(monkeypatch):
         for path in (*lasting, *polls)
         if path[-1] and (*path[:-1], path[-1] - 1) not in lasting
     ] == []
+
+
+def test_a_run_that_follows_a_poll_is_not_drawn_in_the_polls_container(monkeypatch):
+    monkeypatch.setattr(pagetest, "SCRIPT", pagetest.SCRIPT.replace("frame.run_page", LEFT_OPEN))
+    app = Pages("lp_svm").app
+    assert [len(part.get("bidi_component")) for part in (app.main, app.sidebar)] == [2, 0]
 
 
 def test_the_independent_check_starts_again_after_a_failure(monkeypatch):
