@@ -93,7 +93,7 @@ with st.sidebar, st.container(key="proving"):
         widgets.button("Continue the proof", "prove", prove_again, width="stretch")
     if not filling.done:
         progress.offer_stop(filling)
-        progress.rerun_when_done(filling)
+        progress.rerun_when_done(filling, progress.BACKGROUND_POLL_SECONDS)
     elif filling.control.stopped or filling.error:
         fill_again = partial(visit.jobs.clear, filling.slot)
         widgets.button("Continue the map", "fill", fill_again, help=filling.error, width="stretch")

@@ -13,7 +13,8 @@ from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.jobs import Job, Value
 
-POLL_SECONDS = 0.5
+# Each poll has the browser lay out the page again, so work that nobody waits for is polled less.
+POLL_SECONDS, BACKGROUND_POLL_SECONDS = 0.5, 2.0
 STEP_SECONDS = 0.02
 
 
@@ -29,7 +30,7 @@ def wait(job: Job[Any], seconds: float, enough: Callable[[], bool] = lambda: Fal
     return job.done
 
 
-def poll(name: str, draw: Callable[[], None]) -> None:
+def poll(name: str, draw: Callable[[], None], seconds: float = POLL_SECONDS) -> None:
     """Call `draw` repeatedly, without drawing the rest of the page again.
 
     `draw` is stored in the visit under `name`, and Streamlit is given only that name. Streamlit
@@ -40,18 +41,17 @@ def poll(name: str, draw: Callable[[], None]) -> None:
     # container to hold its place, whatever comes next would be sent to a position that the browser
     # lacks, and the whole page would go blank.
     with st.container():
-        _draw_polled(name)
+        st.fragment(_draw_polled, run_every=seconds)(name)
 
 
-@st.fragment(run_every=POLL_SECONDS)
 def _draw_polled(name: str) -> None:
     if draw := state.current().polls.get(name):
         draw()
 
 
-def rerun_when_done(job: Job[Any]) -> None:
+def rerun_when_done(job: Job[Any], seconds: float = POLL_SECONDS) -> None:
     """Draw the page again once the job has ended. This shows nothing meanwhile."""
-    poll(f"{job.slot} done", lambda: st.rerun() if job.done else None)
+    poll(f"{job.slot} done", lambda: st.rerun() if job.done else None, seconds)
 
 
 def offer_stop(job: Job[Any]) -> None:
