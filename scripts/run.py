@@ -20,7 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 # Where every library has a ready build. On the next Python, two of CVXPY's solvers have none.
 OLDEST, NEWEST, WITH_COMPILER = (3, 11), (3, 14), (3, 15)
 RANGE = f"3.{OLDEST[1]} to 3.{NEWEST[1]}"
@@ -102,11 +102,13 @@ def _has_browser() -> bool:
 def install_programs() -> None:
     """If this fails, the tests that need one skip, or in CI fail, and say why."""
     has_server = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    missing = ["chromium"] * (not _has_browser()) + ["postgresql"] * (not has_server)
-    if missing and shutil.which("apt-get") and not os.geteuid():
+    found = {"postgresql": has_server, BROWSERS[0]: _has_browser()}
+    if not all(found.values()) and shutil.which("apt-get") and not os.geteuid():
         subprocess.call(["apt-get", "update", "-qq"])
         environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-        subprocess.call(["apt-get", "install", "-y", "-qq", *missing], env=environment)
+        for package in found:  # one at a time, since only Debian has that browser
+            if not found[package]:
+                subprocess.call(["apt-get", "install", "-y", "-qq", package], env=environment)
 
 
 def test(arguments: list[str]) -> int:

@@ -26,14 +26,15 @@ providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_collection_finish():
-    """Spare every garbage collection a walk through all the libraries that the tests import."""
+    """Collect garbage less often, and without a walk through the libraries that tests import."""
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 # Not for the session: while Playwright is open it owns the thread's event loop, which Dask needs.
 @pytest.fixture(scope="module")
 def browser():
-    with open_browser() as chromium:
+    with open_browser(lean=True) as chromium:
         yield chromium
 
 

@@ -18,6 +18,9 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).resolve().parents[1]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# A test's page lives for seconds, which does not repay V8's optimising compilers and their threads.
+SHORT_LIVED = "--js-flags=--max-opt=1 --single-threaded --min-semi-space-size=64"
+WHOLE, SHELL = ("chromium", "chromium-browser", "google-chrome"), "chromium-headless-shell"
 BOX = 'input[aria-label="{}"]:not([data-retained] *)'
 PLOT = ":is(.st-key-{0}, figure.cs-{0}) .js-plotly-plot"
 UNDRAWN = "[data-stale=true], [data-retained], [data-testid=stSkeleton], [data-fetching]"
@@ -72,14 +75,16 @@ def serve(command=None, cwd=ROOT, env=None, port=None):
 
 
 @contextmanager
-def open_browser():
+def open_browser(lean=False):
+    """Chromium as users run it or, if `lean`, in the form that costs the least processor time."""
     with sync_playwright() as playwright:
-        names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+        names = (os.environ.get("CHROMIUM", ""), *((SHELL, *WHOLE) if lean else (*WHOLE, SHELL)))
         paths = (*map(shutil.which, names), playwright.chromium.executable_path)
         path = next((p for p in paths if p and Path(p).exists()), None)
         if path is None:
             (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        flags = [*QUIET, SHORT_LIVED] if lean else QUIET
+        browser = playwright.chromium.launch(executable_path=path, args=flags)
         yield browser
         browser.close()
 
