@@ -38,6 +38,15 @@ def browser():
         yield chromium
 
 
+@pytest.fixture(autouse=True)
+def _close_the_pages(request):
+    """A page that outlived its test would go on polling, and keep its server searching."""
+    if "browser" in request.fixturenames:
+        chromium = request.getfixturevalue("browser")
+        shared = set(chromium.contexts)  # a module's fixture opened these
+        request.addfinalizer(lambda: [c.close() for c in set(chromium.contexts) - shared])
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _no_scan_for_components():
     """Each new `AppTest` would list every installed file, for components that we do not use."""

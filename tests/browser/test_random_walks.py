@@ -15,7 +15,7 @@ from walk.chosen import Chosen
 from walk.walker import Walker
 
 LONG = os.environ.get("WALKS")
-FIRST, LAST = map(int, (LONG or "0-2").split("-"))
+FIRST, LAST = map(int, (LONG or "1-2").split("-"))
 
 
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))

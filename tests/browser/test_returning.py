@@ -5,6 +5,7 @@ import sys
 from urllib.parse import urlsplit
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from dashboard import Dashboard, serve
@@ -94,7 +95,8 @@ def test_a_reload_and_a_project_give_every_page_back_to_this_browser_only(browse
         second.press("Open a project")
         second.page.locator(".st-key-project input[type=file]").set_input_files(project)
         second.sees("Opened the project work.churnsift")
-        for dashboard, pages in ((first, ["Campaign"]), (second, reversed(TABS))):  # one file
+        # The pages' own tests compare every view of a project. These two draw in the browser.
+        for dashboard, pages in ((first, ["Campaign"]), (second, ["Present", "LP-SVM"])):
             for page in pages:
                 dashboard.go(page)
                 assert view(dashboard, page) == seen[page]
@@ -148,11 +150,17 @@ main([])
 """
 
 
-def test_a_search_runs_on_through_a_lost_connection_and_a_reload(browser):
+@pytest.fixture(scope="module")
+def impatient_server():
+    with serve([sys.executable, "-c", SERVER]) as url:
+        yield url
+
+
+def test_a_search_runs_on_through_a_lost_connection_and_a_reload(browser, impatient_server):
     def settled():
         return float(dashboard.page.locator(".cs-figures b").nth(1).inner_text()[:-1])
 
-    with serve([sys.executable, "-c", SERVER]) as url, Line(url, 100) as line:
+    with Line(impatient_server, 100) as line:
         dashboard = Dashboard(
             browser, line.url, "bilevel?demo=bank&shape=linear&max_attributes=6", latency=100
         )
@@ -173,8 +181,8 @@ def test_a_search_runs_on_through_a_lost_connection_and_a_reload(browser):
         assert not dashboard.page.get_by_text("its own copy").count()
 
 
-def test_the_first_action_after_a_long_sleep_counts(browser):
-    with serve([sys.executable, "-c", SERVER]) as url, Line(url, 100) as line:
+def test_the_first_action_after_a_long_sleep_counts(browser, impatient_server):
+    with Line(impatient_server, 100) as line:
         dashboard = Dashboard(
             browser, line.url, "lp-svm?demo=subscription&shape=linear", latency=100
         )

@@ -22,7 +22,7 @@ from support import churnsift as command
 FIXTURE = Path(__file__).with_name("project_1.churnsift")
 VIEWS = [
     ("data", "data_tab", ["Columns", "How it was read"]),
-    ("lp_svm", "lp_tab", ["Path", "Errors", "All sets"]),
+    ("lp_svm", "lp_tab", ["Effects", "Errors", "All sets"]),
     ("bilevel", "bilevel_tab", ["Standings", "Effects"]),
     ("compare", "compare_tab", ["Table", "Intervals", "Run times"]),
     (
