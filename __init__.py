@@ -7,12 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from churnsift.core.analysis import build, fit, load_model, read_table
+    from churnsift.core.analysis import build, fit, load_model, measure, read_table
     from churnsift.core.base.errors import InputError
     from churnsift.core.estimators import LPSVM, BilevelSVM
     from churnsift.core.estimators.regressor import LPSVR
 
-__all__ = ["LPSVM", "LPSVR", "BilevelSVM", "InputError", "build", "fit", "load_model", "read_table"]
+__all__ = [
+    "LPSVM",
+    "LPSVR",
+    "BilevelSVM",
+    "InputError",
+    "build",
+    "fit",
+    "load_model",
+    "measure",
+    "read_table",
+]
 
 _HOMES = dict.fromkeys(("LPSVM", "LPSVR", "BilevelSVM"), "estimators") | {
     "InputError": "base.errors"

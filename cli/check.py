@@ -12,18 +12,22 @@ from churnsift.core.base.notices import as_flag
 from churnsift.core.io.source import name_of
 from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.schema.display import REAL
-from churnsift.core.schema.options import ScoringOptions
+from churnsift.core.schema.options import ScoringOptions, TreatmentOptions
 
 SegmentColumns = Annotated[
     list[str] | None, option("--segment", help="A column to look at by its values. Repeatable.")
 ]
 
 
-@expands(reading=flags_of(ScoringOptions, panel="Reading"))
+@expands(
+    reading=flags_of(ScoringOptions, panel="Reading"),
+    treatment=flags_of(TreatmentOptions, panel="After a campaign"),
+)
 def check(
     model: ModelFile,
     file: File,
     reading: dict[str, Any],
+    treatment: dict[str, Any],
     segment: SegmentColumns = None,
     base_rate: BaseRate = None,
     as_json: Json = False,
@@ -36,7 +40,8 @@ def check(
         from churnsift.core.monitoring.review import review
         from churnsift.core.report.text.review import METHOD, review_table
 
-        checked = check_model(score_file(saved, file, all_dates=True, **reading), segment or ())
+        scored = score_file(saved, file, all_dates=True, **reading, **treatment)
+        checked = check_model(scored, segment or ())
     if as_json:
         print_json(words.summary(checked, as_flag))
     else:

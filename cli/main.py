@@ -19,6 +19,7 @@ from churnsift.cli.demo import demo
 from churnsift.cli.explore import explore
 from churnsift.cli.fit import fit
 from churnsift.cli.inspect import inspect
+from churnsift.cli.measure import measure
 from churnsift.cli.report import report
 from churnsift.cli.score import score
 from churnsift.cli.sql import sql
@@ -57,7 +58,7 @@ class _Commands(TyperGroup):
 
 
 app = typer.Typer(cls=_Commands, add_completion=False, pretty_exceptions_enable=False)
-for command in (build, inspect, fit, compare, score, check, sql, report, explore, demo):
+for command in (build, inspect, fit, compare, score, check, measure, sql, report, explore, demo):
     app.command()(command)
 
 

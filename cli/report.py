@@ -23,6 +23,7 @@ from churnsift.core.report.text.call_list import ranked_list
 from churnsift.core.schema.display import REAL, DisplayNames
 from churnsift.core.schema.names import find_column
 from churnsift.core.study.inputs import open_source, read_inputs
+from churnsift.core.table.treatment import CALL, NOT_LISTED
 
 
 def _print_outcome(headline: str, warnings: Iterable[str], written: str) -> None:
@@ -130,7 +131,7 @@ def report(
         document = to_slides(findings) if is_deck else to_html(findings).encode()
         if calls:
             listing, _ = ranked_list(listed, economics, control_group, None, False, carry or ())
-            write_atomically(calls, list_file(calls, listing[listing["call"] != "no"]))
+            write_atomically(calls, list_file(calls, listing[listing[CALL] != NOT_LISTED]))
         write_atomically(out, document)
     written = f"{'slides' if is_deck else 'report'} to {out}"
     _print_outcome(kind.report.headline(kept, REAL), [findings.alarm, *findings.warnings], written)

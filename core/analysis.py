@@ -1,6 +1,7 @@
 """The workflow for a notebook: read a table, fit it, look at it, keep the model."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,10 @@ from churnsift.core.base.files import check_output
 from churnsift.core.base.notices import as_keyword
 from churnsift.core.base.options import documented
 from churnsift.core.base.pool import Pool
-from churnsift.core.io.source import Source
+from churnsift.core.campaign.economics import Economics
+from churnsift.core.campaign.effect import Measurement
+from churnsift.core.campaign.trial import read_trial
+from churnsift.core.io.source import Source, name_of
 from churnsift.core.records.options import BuildOptions
 from churnsift.core.records.sources import Sources, build_from, named_sources
 from churnsift.core.report.charts import path_charts
@@ -21,13 +25,13 @@ from churnsift.core.report.charts.feature_path_chart import feature_path_figure
 from churnsift.core.report.charts.near_best_chart import near_best_figure
 from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.export.built import save_table
-from churnsift.core.report.text import sentences
+from churnsift.core.report.text import measurement, sentences
 from churnsift.core.report.text.path import PathTables
 from churnsift.core.report.text.summary import summary
 from churnsift.core.report.text.trust import Verdict
 from churnsift.core.saved_model import SavedModel, load
 from churnsift.core.schema.display import REAL
-from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.options import NOT_OF_A_TRIAL, TableOptions, TreatmentOptions
 from churnsift.core.settings import Settings
 from churnsift.core.study.choosing import is_untuned
 from churnsift.core.study.final_model import keep_model
@@ -254,6 +258,37 @@ def fit(
     if out is not None:
         analysis.keep(refit_all=refit_all).save(out)
     return analysis
+
+
+@documented(TreatmentOptions)
+def measure(
+    source: Source, lists: Source | Sequence[Source] = (), **options: Any
+) -> dict[str, Any]:
+    """Tell whether a campaign worked. Returns what `churnsift measure --json` prints.
+
+    Parameters
+    ----------
+    source : path, bytes, DataFrame or database URL
+        A table that says who has left and, unless there are `lists`, who got the offer.
+    lists : one or several of those, optional
+        The call list and its control group.
+    {options}
+    value, value_column, contact_cost, offer_cost : optional
+        The prices, for the profit and the return on the spend.
+    **options
+        How to read `source` and its label, as for `read_table`.
+    """
+    prices = ("value", "value_column", "contact_cost", "offer_cost")
+    economics = Economics.given(**{name: options.pop(name, None) for name in prices})
+    treatment = TreatmentOptions.among(options)
+    table = TableOptions.checked(**{k: v for k, v in options.items() if k not in dict(treatment)})
+    if unused := [name for name in NOT_OF_A_TRIAL if name in options]:
+        raise OptionError("That option is only for a table to fit. Leave it out.", *unused)
+    sources = lists if isinstance(lists, list | tuple) else [lists]
+    named = [(name_of(one), one) for one in sources]
+    measured = Measurement.of(read_trial(source, table, treatment, named))
+    earnings = measured.earnings(economics) if economics else None
+    return measurement.summary(measured, earnings, as_keyword)
 
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:

@@ -18,6 +18,7 @@ from churnsift.core.report.text.final_model import headline
 from churnsift.pages.ui.campaign import calls, inputs, models, predictions, segments, sidebar
 from churnsift.pages.ui.campaign.customer import one_customer
 from churnsift.pages.ui.campaign.handover import hand_over
+from churnsift.pages.ui.campaign.measured import did_it_work
 from churnsift.pages.ui.campaign.pinned import pinned
 from churnsift.pages.ui.records import next_month
 from churnsift.pages.ui.remedies import on_page
@@ -37,12 +38,21 @@ if kept is None and visit.models:
     pinned(visit)
     sidebar.model_uploader(visit)
     frame.end_page()
+if kept is None and visit.campaign.trial.outcomes:
+    show.headline("Did the campaign work?")
+    did_it_work(visit)
+    with st.sidebar:
+        sidebar.prices(visit.campaign)
+        sidebar.model_uploader(visit)
+    frame.end_page()
 if kept is None:
     show.headline("Keep a model first.")
     st.write("Press **Keep this model** on a selector's page, and this page puts it to work.")
     label, page = ("Go to LP-SVM", "lp_svm") if visit.table else ("Load a table", "data")
     widgets.page_button(label, page, type="primary")
     sidebar.model_uploader(visit)
+    show.heading("Or measure a campaign that has run")
+    did_it_work(visit)
     frame.end_page()
 
 with st.sidebar:
@@ -100,6 +110,7 @@ call_list = partial(calls.whom_to_call, visit, kept.named, plan, count) if plan 
 tabs: dict[str, Callable[[], None]] = {
     "Whom to call": call_list,
     "The model": partial(models.quality, visit, kept, new_customers, checking),
+    "Did it work?": partial(did_it_work, visit),
     "Review": review,
     "One customer": partial(one_customer, visit, scored) if scored else calls.nobody,
     "Pinned models": partial(pinned, visit),

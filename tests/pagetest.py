@@ -26,6 +26,7 @@ SLOTS = (
     *("proof", "default", "trust", "concave", "counts", "selectors", "near best"),
     *("bilevel", "kkt", "kkt problem", "compare", "keep", "value", "score", "refit", "present"),
     *("build", "next_records", "query", "check", "segments", "review", "pinned", "reselect"),
+    "measure",
 )
 OPEN = []  # the visitors whose background jobs may still run
 

@@ -33,7 +33,9 @@ def as_flag(option: Option) -> str:
     ("--kind 'zip code=text'", '--keep-rows')
     """
     name, value = option
-    flag = "--" + {"kinds": "kind", "costs": "cost"}.get(name, name).replace("_", "-")
+    flag = "--" + {"kinds": "kind", "costs": "cost", "lists": "list"}.get(name, name).replace(
+        "_", "-"
+    )
     if value is None or value is True:
         return flag
     if isinstance(value, dict):

@@ -57,6 +57,11 @@ class Options(BaseModel):
             given = given[0] if isinstance(given, tuple | list) and len(given) == 1 else given
             raise OptionError(f"{shown} cannot be {given!r}. {remedy}.", name) from None
 
+    @classmethod
+    def among(cls, values: Keywords) -> Self:
+        """These options, `checked`, from keywords that may hold other options too."""
+        return cls.checked(**{name: values[name] for name in values.keys() & cls.model_fields})
+
     @property
     def keywords(self) -> Keywords:
         """The options that are not at their default, as a file stores them."""

@@ -1,1 +1,1 @@
-"""A retention campaign: its prices, the call list, the control group and the profit."""
+"""A retention campaign: its prices, the call list, its profit, and measuring it afterwards."""

@@ -7,7 +7,6 @@ import numpy as np
 from churnsift.core.base.notices import Notice, Wording, worded
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, percent
-from churnsift.core.model.scoring.called import CALL, CALLED
 from churnsift.core.monitoring.changes import EVERYONE, SegmentKey
 from churnsift.core.monitoring.check import AUC_FALL, Check
 from churnsift.core.monitoring.review import baseline_sums, measure
@@ -126,8 +125,8 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
     notes = [Notice("checked", text)]
     if check.called:
         text = (
-            f"That leaves out {counted(check.called, 'row')} with '{CALLED}' under '{CALL}', since "
-            "a call changes who leaves."
+            f"That leaves out {counted(check.called, 'row')} that got the offer, going by "
+            f"'{check.everyone.campaign_column}', since an offer changes who leaves."
         )
         notes.append(Notice("called", text))
     others = [key for key in check.off if key not in (*check.changed, EVERYONE)]

@@ -52,6 +52,19 @@ class ScoringOptions(ReadingOptions):
     keep: tuple[str, ...] = option((), "An attribute to score although it is unlike in training.")
 
 
+class TreatmentOptions(Options):
+    """The options that say who got a campaign's offer, and who was held back."""
+
+    treatment: str | None = option(None, "The column that says who got the offer.")
+    treated: str | None = option(None, "Its value for those who got it.")
+    untreated: str | None = option(None, "Its value for those who were held back.")
+
+    @field_validator("treated", "untreated", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, bool) else value
+
+
 class TableOptions(ReadingOptions):
     """The options for a table to fit. Column names match whatever their case and spacing."""
 
@@ -157,4 +170,9 @@ class TableOptions(ReadingOptions):
 READING_OPTIONS = tuple(ReadingOptions.model_fields)
 # The options that decide how a file is cut into cells.
 LAYOUT = ("sheet", "separator", "encoding", "header_row", "keep_rows")
+# The options that only a table to fit has, and not one that measures a campaign.
+NOT_OF_A_TRIAL = (
+    *("task", "age", "calendar", *_SPLITS, "split_rows"),
+    *("horizon", "seed", "validation_share", "test_share"),
+)
 DEFAULTS = TableOptions()

@@ -6,8 +6,9 @@ import pandas as pd
 from playwright.sync_api import expect
 from pptx import Presentation
 
-from churnsift import load_model
+from churnsift import load_model, measure
 from support import INPUTS
+from trials import apart, trial
 
 
 def download(dashboard, button, folder):
@@ -53,6 +54,7 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     dashboard.nudge("Customers on the call list", -1)
     dashboard.sees("call list has 19 of")
     calls = pd.read_csv(download(dashboard, "Call list, CSV", tmp_path))
+    assert (calls["call"] == "yes").all()
     sheet = pd.read_excel(download(dashboard, "Call list, Excel", tmp_path), engine="calamine")
     assert calls["rank"].tolist() == list(range(1, 20))
     assert calls["customer_id"].tolist() == ("'" + sheet["customer_id"]).tolist()
@@ -119,3 +121,17 @@ def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
     dashboard.tab("Hand over")
     again = load_model(download(dashboard, "Download the model", tmp_path))
     assert (again.settings, again.formula) == (model.settings, model.formula)
+
+
+def test_two_lists_and_a_later_file_give_the_save_rate(visitor, tmp_path):
+    *lists, later = (tmp_path / f"{name}.csv" for name in ("calls", "controls", "later"))
+    for frame, path in zip(apart(trial()), [*lists, later], strict=True):
+        frame.to_csv(path, index=False)
+    dashboard = visitor("campaign")
+    give(dashboard, "trial_lists", lists)
+    dashboard.sees("calls.csv and controls.csv")
+    give(dashboard, "trial_outcomes", later)
+    dashboard.sees("The campaign worked")
+    rate = round(100 * measure(trial())["save_rate"], 1)
+    dashboard.press(f"Plan with {rate:g}% in place of 30%")
+    expect(dashboard.box("Save rate, %")).to_have_value(f"{rate:g}")

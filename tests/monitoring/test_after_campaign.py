@@ -34,6 +34,22 @@ def test_the_marks_may_be_respelt_or_lack_a_control_group(model):
         assert found["rows"] == (later["call"] != "yes").sum()
 
 
+@pytest.mark.parametrize(
+    ("name", "words", "options"),
+    [
+        ("group", ("Offer", "Holdout", None), {}),
+        ("treated", (1, 0, 0), {}),
+        ("mailed", ("yes", "no", "no"), {"treatment": "mailed"}),
+        ("cell", ("A", "B", None), {"treatment": "cell", "treated": "A"}),
+    ],
+)
+def test_any_column_may_say_who_was_treated(model, name, words, options):
+    later = after_campaign(model, month(4000, 1))
+    marks = later.pop("call").map(dict(zip(["yes", "control", "no"], words, strict=True)))
+    found = model.check(later.assign(**{name: marks}), **options)
+    assert found["rows"] == (marks != words[0]).sum()
+
+
 def test_a_real_change_still_shows_among_those_not_called(model):
     found = model.check(after_campaign(model, month(12_000, 1, north=1.15)))
     assert found["verdict"] == "worse" and found["notices"][0].startswith("region is North")

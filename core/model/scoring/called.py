@@ -1,28 +1,23 @@
-"""Whom a campaign called, in a file that has the `call` column of an earlier call list."""
+"""Whom a campaign treated, in a file that is scored or checked."""
 
-import numpy as np
-
-from churnsift.core.base.arrays import Flags
 from churnsift.core.model.classifier import Classifier
 from churnsift.core.schema.names import matching
+from churnsift.core.schema.options import TreatmentOptions
 from churnsift.core.table.file_columns import FileColumns
-
-CALL = "call"
-CALLED, HELD_BACK, NOT_LISTED = "yes", "control", "no"  # the values of that column
+from churnsift.core.table.treatment import evident_columns, names_a_control_group, treatment_column
 
 
-def called_rows(model: Classifier, file: FileColumns) -> Flags:
-    """Which of the file's rows a call list marked to be called. None are, if it has no such marks.
+def campaign_column(model: Classifier, file: FileColumns, options: TreatmentOptions) -> str | None:
+    """The file's column that says who was treated, or None if no campaign shows in it.
 
-    A column of that name may be an ordinary fact about customers. It is taken as one if the model
-    uses it, or if the model's table had it too and nobody in it is a control.
+    Unless the options name it, such a column may be an ordinary fact about customers. It is taken
+    as one if the model uses it, or if the model's table had it too and it has no control group.
     """
-    nobody = np.zeros(len(file.grid.columns[0]), bool)
-    if not (names := matching(CALL, file.grid.names)) or matching(CALL, model.attributes):
-        return nobody
-    marks = file.text(names[0]).str.strip().str.lower()
-    values = set(marks.dropna())
-    is_fact = HELD_BACK not in values and matching(CALL, model.columns)
-    if is_fact or not values <= {CALLED, HELD_BACK, NOT_LISTED}:
-        return nobody
-    return marks.isin([CALLED]).to_numpy(bool)
+    if options.keywords:
+        return treatment_column(file, options)
+
+    def is_fact(name: str) -> bool:
+        was_there = matching(name, model.columns) and not names_a_control_group(file, name)
+        return bool(was_there or matching(name, model.attributes))
+
+    return next((name for name in evident_columns(file) if not is_fact(name)), None)

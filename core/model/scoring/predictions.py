@@ -22,12 +22,13 @@ from churnsift.core.schema.names import find_column, matching
 from churnsift.core.table.file_columns import FileColumns
 from churnsift.core.table.load import TrainedColumns
 from churnsift.core.table.splits.dating import Dating, find_dating, with_step
+from churnsift.core.table.treatment import CALL
 from churnsift.core.table.values.customers import customer_codes
 from churnsift.core.table.values.numeric import as_numbers
 
 ROW = "row"  # stands in for a missing identifier, and counts data rows from 1
 ONE_DAY = 1.0
-_TAKEN = {"score", "probability", "rank", "flags", "call", "expected_profit", "predicted_value"} | {
+_TAKEN = {"score", "probability", "rank", "flags", CALL, "expected_profit", "predicted_value"} | {
     f"{word}_{k + 1}" for word in ("reason", "group") for k in range(reasons.REASONS)
 }
 

@@ -1,6 +1,6 @@
 """Customers with their risk of churn."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,10 +15,12 @@ from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.evidence import Evidence, gather_evidence
 from churnsift.core.model.fingerprint import Fingerprint, hashable
 from churnsift.core.model.groups import Counts
-from churnsift.core.model.scoring.called import called_rows
+from churnsift.core.model.scoring.called import campaign_column
 from churnsift.core.model.scoring.leavers import other_sign_of_leaving
 from churnsift.core.model.scoring.predictions import Predictions
+from churnsift.core.schema.options import TreatmentOptions
 from churnsift.core.table.load import TrainedColumns
+from churnsift.core.table.treatment import treated_rows
 from churnsift.core.table.values.customers import successive
 
 HANDFUL, TOO_FEW = 30, 10  # see `RiskScores.is_premature`
@@ -47,6 +49,7 @@ class RiskScores(Predictions):
     is_out_of_fold: bool = False
     value_notices: tuple[Notice, ...] = ()  # of the model that predicted the customers' value
     label_question: Question | None = None  # if the label has a word that the model does not know
+    treatment: TreatmentOptions = field(default_factory=TreatmentOptions)
 
     @property
     def is_model_table(self) -> bool:
@@ -116,11 +119,19 @@ class RiskScores(Predictions):
         return np.zeros(len(self.frame), bool) if self.outcomes is None else self.outcomes[1]
 
     @cached_property
+    def campaign_column(self) -> str | None:
+        """The column that says whom a campaign treated, if a later file with outcomes has one."""
+        if self.file is None or self.is_model_table or self.outcomes is None:
+            return None
+        return campaign_column(self.model, self.file, self.treatment)
+
+    @cached_property
     def called(self) -> Flags:
         """The rows whose outcome followed a campaign's call, and so says nothing of the model."""
-        if self.file is None or self.is_model_table or self.outcomes is None:
+        if self.file is None or self.campaign_column is None:
             return np.zeros(len(self.frame), bool)
-        return called_rows(self.model, self.file)[self.frame.index] & self.known
+        treated = treated_rows(self.file.text(self.campaign_column), self.treatment)
+        return treated[self.frame.index] & self.known
 
     def rows(self, wanted: Flags) -> Self:
         if wanted.all():

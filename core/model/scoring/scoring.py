@@ -22,7 +22,7 @@ from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.records.builder import Purpose
 from churnsift.core.records.sources import Sources, build_from
 from churnsift.core.schema.names import matching
-from churnsift.core.schema.options import Kind, TableOptions
+from churnsift.core.schema.options import Kind, TableOptions, TreatmentOptions
 from churnsift.core.table.file_columns import FileColumns
 from churnsift.core.table.load import TrainedColumns, open_to_score, read_model_columns
 from churnsift.core.table.values.lists import items_of, with_items
@@ -156,9 +156,13 @@ def score_file(
 ) -> RiskScores:
     """Read a file and score its customers. For a model that looks ahead, only the newest date's
     rows are kept, unless `all_dates`. `value_column` is read too, and `reading` overrides the
-    model's table options."""
+    model's table options, and may hold `TreatmentOptions`."""
+    treatment = TreatmentOptions.among(reading)
+    reading = {name: value for name, value in reading.items() if name not in dict(treatment)}
     apply = partial(score_grid, model, value_column=value_column)
-    scored = apply_to_file(model, source, value_column, reading, apply)
+    scored = replace(
+        apply_to_file(model, source, value_column, reading, apply), treatment=treatment
+    )
     return scored if all_dates or not model.looks_ahead else scored.newest
 
 

@@ -1,4 +1,4 @@
-"""A campaign's profit curve, and one customer's score by attribute."""
+"""A campaign's profit curve and measured churn, and one customer's score by attribute."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from churnsift.core.campaign.campaign import CampaignPlan
+from churnsift.core.campaign.effect import Measurement
 from churnsift.core.report.charts import style
 from churnsift.core.report.text.campaign import PROFIT_TITLES
 
@@ -75,6 +76,22 @@ def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figur
         annotations=labels,
         margin={"l": 8, "r": 8, "t": 24, "b": 8},
     )
+
+
+def groups_figure(measured: Measurement) -> go.Figure:
+    """The churn of those who got the offer and of those held back, with 95% intervals."""
+    churn = [measured.treated.churn, measured.control.churn]
+    shares, end = pd.Series([rate.value for rate in churn]), max(rate.high for rate in churn)
+    bars = style.bars(shares, [style.tint(style.STAY, 0.45), style.FAINT], "%{x:.1%} left")
+    bars["error_x"] = style.error_bars(churn, color=style.MUTED, thickness=2)
+    labels = [
+        style.label(f"<b>{rate.value:.1%}</b>", rate.high, row, xanchor="left", xshift=6)
+        for row, rate in enumerate(churn)
+    ]
+    axis = style.axis(
+        "Share who left, with its 95% interval", range=[0, 1.2 * end], tickformat="~%"
+    )
+    return style.bar_figure(["Got the offer", "Held back"], bars, 170, axis, annotations=labels)
 
 
 def breakdown_figure(table: pd.DataFrame, intercept: float) -> go.Figure:

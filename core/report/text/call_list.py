@@ -10,8 +10,9 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
 from churnsift.core.campaign.campaign import ControlGroup, Ranking
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.model.scoring.called import CALL, CALLED, HELD_BACK, NOT_LISTED
 from churnsift.core.model.scoring.risk_scores import RiskScores
+from churnsift.core.report.text.campaign import control_size
+from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK, NOT_LISTED
 
 
 def ranked_list(
@@ -48,10 +49,12 @@ def ranked_list(
         marks = np.select(groups, [CALLED, HELD_BACK], NOT_LISTED)
         listing.insert(listing.columns.get_loc("reason_1"), CALL, marks)
     if control_group.share:
-        held = counted(int(np.isin(rows, controls).sum()), "customer")
+        held = counted(count := int(np.isin(rows, controls).sum()), "customer")
         seed = control_group.seed
         text = f"The control group has {held}, drawn with seed {seed}. Do not contact them."
-        notices.append(Notice("control", text))
+        save_rate, listed = (economics or Economics(1.0)).save_rate, np.isin(calls, rows)
+        size = control_size(scored.probabilities[calls[listed]], count, save_rate)
+        notices.append(Notice("control", f"{text} {size}".strip()))
     if by_profit and (leavers := int(scored.left[calls].sum())):
         text = f"This is no list to call: {leavers:,} of those marked have already left."
         notices.append(Notice("leavers-marked", text, Option("not_left", True)))

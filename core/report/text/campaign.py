@@ -2,10 +2,12 @@
 
 import pandas as pd
 
+from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import counted, exact, in_words, money
 from churnsift.core.campaign.back_test import BackTest, BackTestResult
 from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import PRICES, Economics
+from churnsift.core.campaign.sample_size import sizes_to_show
 from churnsift.core.model.classifier import base_rate_percent
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.display import Names
@@ -211,15 +213,29 @@ def whose(scored: RiskScores, file: str, start: str = "The list is drawn from") 
     return f"{text} {newest}".strip()
 
 
-def control_group(plan: CampaignPlan, count: int) -> str:
-    """Sentences on the control group of a list of `count`. Empty if there is none."""
-    if not plan.control_group.share or not count:
+def control_size(risks: Floats, held: int, save_rate: float) -> str:
+    """A sentence on whether `held` controls can show the save rate of a list with these risks."""
+    if not (save_rate and risks.any()):
         return ""
-    held = plan.controls(count)
-    leavers = f" About {plan.scored.probabilities[held].sum():,.0f} are expected to leave."
+    calls, rate = len(risks), f"a save rate of {exact(100 * save_rate)}%"
+    needed = sizes_to_show(save_rate, float(risks.mean()), calls)
+    if needed.treated <= calls and needed.control <= held:
+        return f"That is enough to show {rate}."
+    if needed.treated > calls:
+        size = f"about {needed.treated:,} called and as many held back, so pool several campaigns"
+    else:
+        size = f"a control group of about {needed.control:,}"
+    start = "That is too few to tell" if held else "Only a control group can tell"
+    return f"{start} whether the calls work: to show {rate} takes {size}."
+
+
+def control_group(plan: CampaignPlan, count: int) -> str:
+    """Sentences on the control group of a list of `count`, and on how large one must be."""
+    held, risks = plan.controls(count), plan.scored.probabilities
+    size = control_size(risks[plan.order[:count]], len(held), plan.economics.save_rate)
+    if not len(held):
+        return size
     return (
         f"Another {counted(len(held), 'customer')} of like risk, drawn at random with seed "
-        f"{plan.control_group.seed}, are a control group: do not contact them."
-        f"{leavers if plan.basis == 'forecast' else ''} If a smaller share of those contacted "
-        "leave, the calls worked, and the gap measures the save rate."
-    )
+        f"{plan.control_group.seed}, are a control group: do not contact them. {size}"
+    ).strip()

@@ -12,6 +12,7 @@ from churnsift.core.session.choices import ViewChoices
 from churnsift.core.session.config import SelectorConfig
 from churnsift.core.session.draft import Draft
 from churnsift.core.session.models import Models, NamedModel
+from churnsift.core.session.trial_files import TrialFiles
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.settings import Settings
 from churnsift.core.table.table import Table
@@ -36,6 +37,7 @@ class CampaignInputs:
     control_group: ControlGroup = field(default_factory=ControlGroup)
     carry: tuple[str, ...] = ()  # columns for the call list
     value_model: str | None = None  # the key of the model that predicts the value column
+    trial: TrialFiles = field(default_factory=TrialFiles)  # of a campaign that has run
 
     def take_value_from(self, column: str | None, model: str | None = None) -> None:
         """Take each customer's value from `column` or, with None, use one value for all.
@@ -113,7 +115,8 @@ class UserState:
     def files(self) -> list[Upload]:
         """The uploads whose customer rows this holds, each file once."""
         files: list[Upload] = []
-        for upload in (self.upload, *(model.upload for model in self.models), self.campaign.file):
+        of_campaign = self.campaign.file, *self.campaign.trial.uploads
+        for upload in (self.upload, *(model.upload for model in self.models), *of_campaign):
             if upload and not any(map(upload.is_file_of, files)):
                 files.append(upload)
         return files

@@ -17,7 +17,7 @@ from churnsift.core.metrics.base import Estimate, Measure
 from churnsift.core.records.options import BuildOptions
 from churnsift.core.saved_model import load
 from churnsift.core.schema.display import DisplayNames
-from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.options import TableOptions, TreatmentOptions
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.prepare import make_problem
 from churnsift.core.selection.problem import PathPoint, Selection
@@ -32,6 +32,7 @@ from churnsift.core.session.project import moves, version_2
 from churnsift.core.session.project import version_1 as stored
 from churnsift.core.session.project.archive import FORMAT, Archive, unpack
 from churnsift.core.session.project.content import EXAMPLE, CampaignInputs, ComparisonState, Project
+from churnsift.core.session.trial_files import TrialFiles
 from churnsift.core.session.tuning import PAGE_TUNING, Default, tuning_of
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.settings import Settings
@@ -222,6 +223,13 @@ class _Reader:
         holder = draft.entries[saved.label]
         return draft.labelled(holder.key, holder.file.left)
 
+    def trial(self, saved: version_2.Trial | None) -> TrialFiles:
+        if saved is None:
+            return TrialFiles()
+        outcomes = self.upload(saved.outcomes) if saved.outcomes else None
+        treatment = TreatmentOptions.checked(**saved.treatment)
+        return TrialFiles(outcomes, tuple(map(self.upload, saved.lists)), treatment)
+
     def project(self) -> Project:
         saved, campaign = self.manifest, self.manifest.campaign
         methods = (search.settings.get("method", "lp-svm") for search in saved.searches)
@@ -248,6 +256,7 @@ class _Reader:
                 ControlGroup(campaign.control, campaign.control_seed),
                 campaign.carry,
                 campaign.value_model if campaign.value_model in models else None,
+                self.trial(campaign.trial if isinstance(campaign, version_2.Campaign) else None),
             ),
             display_names=DisplayNames(columns=saved.column_names, values=saved.value_names),
             compared=_compared(saved.comparison),

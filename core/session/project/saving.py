@@ -17,6 +17,7 @@ from churnsift.core.session.project import archive, version_2
 from churnsift.core.session.project import version_1 as stored
 from churnsift.core.session.project.content import Project
 from churnsift.core.session.project.version_2 import Records, RecordsEntry, RecordsFile
+from churnsift.core.session.trial_files import TrialFiles
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.study.result import Result
 from churnsift.core.table.table import Table
@@ -167,6 +168,13 @@ class _Writer:
             label=keys.index(draft.label[0]) if draft.label else None,
         )
 
+    def trial(self, files: TrialFiles) -> version_2.Trial:
+        return version_2.Trial(
+            outcomes=self.file(files.outcomes) if files.outcomes else None,
+            lists=tuple(map(self.file, files.lists)),
+            treatment=files.treatment.keywords,
+        )
+
     def manifest(self) -> stored.Project:
         project, loaded, campaign = self.project, self.project.loaded, self.project.campaign
         default, prices = project.config.default, asdict(campaign.economics)
@@ -193,6 +201,7 @@ class _Writer:
                 control_seed=campaign.control_group.seed,
                 carry=campaign.carry,
                 value_model=campaign.value_model,
+                trial=self.trial(campaign.trial),
                 **prices,
             ),
             searches=tuple(

@@ -1,9 +1,9 @@
 """Version 2 of a project's `project.json`.
 
 It has the fields of version 1, whose `caps` are now part of each page's tuning. It also says which
-prices are still examples, holds the dated records, and names the subject of each move by keys and
-values. Its tables' options are read by the defaults of release 0.3, and those of version 1 by the
-earlier ones.
+prices are still examples, holds the dated records and a measured campaign's files, and names the
+subject of each move by keys and values. Its tables' options are read by the defaults of release
+0.3, and those of version 1 by the earlier ones.
 """
 
 from typing import Literal
@@ -25,10 +25,19 @@ class Default(Record):
     sentence: str
 
 
+class Trial(Record):
+    """The files that measure a campaign, and the options that say who got the offer."""
+
+    outcomes: version_1.File | None
+    lists: tuple[version_1.File, ...]
+    treatment: Keywords
+
+
 class Campaign(version_1.Campaign):
     """A campaign, with the names of the prices that are still examples."""
 
     examples: tuple[Literal["value", "contact_cost", "offer_cost", "save_rate"], ...]
+    trial: Trial | None = None
 
 
 class RecordsEntry(Record):

@@ -1,6 +1,7 @@
 """Find and read the column that says how many customers each row stands for."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from churnsift.core.base.errors import Question, TableError
 from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.schema.names import matching, words
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.leakage.leaks import screening_rows
 from churnsift.core.table.table import Table
 
@@ -76,20 +78,26 @@ def _are_weights(name: str, values: Floats, high: Flags) -> bool | None:
 
 
 def find_weights(table: Table) -> str | None:
-    """The column that holds sampling weights, among those that no option names.
-
-    Raises a Question if a column only might hold them, or if several do.
-    """
+    """A table's `weight_column`, judged without its test rows. None if an option names one."""
     options, rows = table.options, screening_rows(table.split, table.strata)
     if options.weight:
         return None
     high = table.target_type.labels.is_high(table.outcomes[rows])
     # Weights that go by the label look like a leak.
     numbers = (c for c in table.columns if c.kind == "number" and c.role in ("attribute", "leak"))
+    columns = {column.name: table.frame[column.name].to_numpy()[rows] for column in numbers}
+    return weight_column(columns, high, options)
+
+
+def weight_column(numbers: Mapping[str, Floats], high: Flags, options: TableOptions) -> str | None:
+    """The one of these columns that holds sampling weights, among those that no option names.
+
+    Raises a Question if a column only might hold them, or if several do.
+    """
     verdicts = {
-        c.name: _are_weights(c.name, table.frame[c.name].to_numpy()[rows], high)
-        for c in numbers
-        if not matching(c.name, [*options.keep, *options.drop])
+        name: _are_weights(name, values, high)
+        for name, values in numbers.items()
+        if not matching(name, [*options.keep, *options.drop])
     }
     sure = [name for name, verdict in verdicts.items() if verdict]
     if len(sure) == 1:

@@ -17,6 +17,7 @@ from churnsift.core.report.charts.campaign_charts import profit_figure
 from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.report.text import campaign
 from churnsift.core.session.models import NamedModel
+from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.visit.state import Visit
@@ -25,8 +26,8 @@ SHOWN_ROWS = 200
 # The decimals that a call list keeps, for people to read.
 DIGITS = {"score": 4, "probability": 4, "expected_profit": 2, "predicted_value": 2}
 CONTROL = (
-    "Hold back this share of the list at random. Their churn against that of those contacted "
-    "measures the save rate."
+    "Hold back this share of the list at random. Keep both downloads: once the outcomes are in, "
+    "“Did it work?” compares the two groups."
 )
 
 
@@ -170,7 +171,14 @@ def _options(visit: Visit, plan: CampaignPlan) -> list[str]:
 def _buttons(
     scored: RiskScores, plan: CampaignPlan, count: int, listing: Callable[[Ints], pd.DataFrame]
 ) -> None:
-    calls, controls = partial(listing, plan.order[:count]), partial(listing, plan.controls(count))
+    def marked(rows: Ints, mark: str) -> pd.DataFrame:
+        """A list that says which group it is, so that it can be given back to be measured."""
+        listed = listing(rows)
+        listed.insert(listed.columns.get_loc("reason_1"), CALL, mark)
+        return listed
+
+    calls = partial(marked, plan.order[:count], CALLED)
+    controls = partial(marked, plan.controls(count), HELD_BACK)
 
     def workbook() -> bytes:
         curve = {"Profit curve": plan.curve()} if plan.basis else {}

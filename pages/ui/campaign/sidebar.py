@@ -30,7 +30,7 @@ HELP = {
     "monthly margin into a year's.",
     "contact_cost": "Paid for everybody who is contacted.",
     "offer_cost": "Paid for each churner saved, and for everybody contacted who would have stayed.",
-    "save_rate": "The share of contacted churners who stay. Only a trial can measure it.",
+    "save_rate": "The share of contacted churners who stay. “Did it work?” measures it.",
     "capacity": "The most customers that can be contacted.",
     "base_rate": "Fill this in only if churners were over- or under-sampled in the table. It "
     "corrects the risks of every model of that table, and leaves the ranking alone.",
@@ -138,19 +138,34 @@ def _examples(given: CampaignInputs) -> None:
         widgets.button("Use as my own", "own_prices", confirm)
 
 
+def _set_price(given: CampaignInputs, name: str, new: float | None) -> None:
+    given.economics = given.economics.with_price(name, new)
+
+
+def prices(given: CampaignInputs) -> None:
+    """Draw the boxes for the value, the costs and the save rate."""
+
+    def number(label: str, name: str, most: float = 1e11, scale: int = 1) -> None:
+        def change(new: float) -> None:
+            _set_price(given, name, new / scale)
+
+        value = getattr(given.economics, name) * scale
+        widgets.number(label, name, value, change, (0, most), help=HELP[name])
+
+    left, right = st.columns(2)
+    with left:
+        number("Times" if given.economics.value_column else "Value", "value")
+        number("Contact cost", "contact_cost")
+    with right:
+        number("Save rate, %", "save_rate", 100.0, 100)
+        number("Offer cost", "offer_cost")
+    with st.container():
+        _examples(given)
+
+
 def _economics(visit: Visit, kept: KeptClassifier) -> None:
     given = visit.campaign
     now = given.economics
-
-    def change(name: str, new: Any) -> None:
-        given.economics = given.economics.with_price(name, new)
-
-    def number(label: str, name: str, most: float = 1e11, scale: int = 1) -> None:
-        value, limits = getattr(now, name) * scale, (0, most)
-        widgets.number(
-            label, name, value, lambda new: change(name, new / scale), limits, help=HELP[name]
-        )
-
     # By a name that no column has.
     value_models = {
         f"\N{WORD JOINER}{model.key}": model
@@ -180,20 +195,12 @@ def _economics(visit: Visit, kept: KeptClassifier) -> None:
     current = chosen or now.value_column or ""
     look = {"accept_new_options": True, "help": HELP["value_column"]}
     widgets.select("Customer value from", "value_column", options, current, choose, **look)
-    left, right = st.columns(2)
-    with left:
-        number("Times" if now.value_column else "Value", "value")
-        number("Contact cost", "contact_cost")
-    with right:
-        number("Save rate, %", "save_rate", 100.0, 100)
-        number("Offer cost", "offer_cost")
-    with st.container():
-        _examples(given)
+    prices(given)
     widgets.number(
         "Capacity",
         "capacity",
         now.capacity,
-        partial(change, "capacity"),
+        partial(_set_price, given, "capacity"),
         (0, 10**9),
         optional=True,
         placeholder="No limit",

@@ -61,9 +61,10 @@ class Visit(UserState):
 
     @property
     def is_empty(self) -> bool:
-        """Whether the visit has no table, model or records, and no refused upload to be mended."""
+        """Whether the visit has no table, model or other files, and no refused upload to mend."""
         has_records = self.draft and self.draft.given
-        return not (self.loaded or self.models or has_records or self.pending.refused)
+        has_files = has_records or self.campaign.trial.uploads
+        return not (self.loaded or self.models or has_files or self.pending.refused)
 
     @property
     def name(self) -> str:

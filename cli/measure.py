@@ -1,0 +1,60 @@
+"""The command `churnsift measure`, which tells whether a campaign worked."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from churnsift.cli.options import File, Json, expands, flags_of, option
+from churnsift.cli.output import print_json, print_line, print_notices
+from churnsift.cli.running import progress_bar
+from churnsift.core.base.notices import as_flag
+from churnsift.core.campaign.economics import Economics
+from churnsift.core.campaign.effect import Measurement
+from churnsift.core.campaign.trial import read_trial
+from churnsift.core.report.text import measurement as words
+from churnsift.core.schema.options import NOT_OF_A_TRIAL, TableOptions, TreatmentOptions
+
+Lists = Annotated[
+    list[Path] | None,
+    option("--list", help="A call list or a control group, if FILE has only outcomes. Repeatable."),
+]
+_price = partial(option, rich_help_panel="Prices")
+
+
+def prices(
+    value: Annotated[
+        float | None, _price(help="What a kept customer is worth, or a factor for the column.")
+    ] = None,
+    value_column: Annotated[str | None, _price(help="The column of customers' values.")] = None,
+    contact_cost: Annotated[float | None, _price(help="Cost per contact. Default 0.")] = None,
+    offer_cost: Annotated[float | None, _price(help="Cost per offer taken. Default 0.")] = None,
+) -> Economics | None:
+    """The prices of a campaign that has run."""
+    return Economics.given(**locals())
+
+
+@expands(
+    treatment=flags_of(TreatmentOptions, panel="Groups"),
+    economics=prices,
+    table=flags_of(TableOptions, *NOT_OF_A_TRIAL),
+)
+def measure(
+    file: File,
+    treatment: dict[str, Any],
+    economics: Economics | None,
+    table: dict[str, Any],
+    lists: Lists = None,
+    as_json: Json = False,
+) -> None:
+    """Tell whether a campaign worked, from the churn of those it reached and those held back."""
+    options, groups = TableOptions.checked(**table), TreatmentOptions.checked(**treatment)
+    with progress_bar("Measuring the campaign"):
+        named = [(path.name, path) for path in lists or ()]
+        measured = Measurement.of(read_trial(file, options, groups, named))
+    earnings = measured.earnings(economics) if economics else None
+    if as_json:
+        print_json(words.summary(measured, earnings, as_flag))
+    else:
+        print_line(words.headline(measured), bold=True)
+        print_line(words.findings(measured, earnings))
+        print_notices(words.notices(measured))

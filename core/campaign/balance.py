@@ -1,0 +1,135 @@
+"""Were a trial's two groups drawn at random? If so, they were alike before the offer.
+
+Each column is cut into *traits*, such as "fee is above 60" or "plan is blank", and each trait's
+share in the two groups is compared by Fisher's exact test. Bonferroni's correction keeps the chance
+of any false alarm under `ERROR_RATE`.
+
+A column that was recorded after the offer may differ because of it, and says nothing of the draw.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags
+from churnsift.core.base.wording import shown
+from churnsift.core.campaign.trial import Trial
+from churnsift.core.metrics.base import Z
+from churnsift.core.schema.names import says
+from churnsift.core.table.leakage import leaks
+from churnsift.core.table.treatment import OF_AN_OFFER, says_no
+from churnsift.core.table.values.numeric import as_numbers
+
+ERROR_RATE = 0.01
+CUTS, MOST_LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9), 20  # a number's quantiles; a category's values
+NEARLY_ALL, ENOUGH_UNLISTED = 0.99, 30
+_AFTERWARDS = re.compile(r"\b(after(?! hours)|afterwards|post(?! code| paid))\b")
+
+
+class Difference(NamedTuple):
+    """A trait of one column, with its share in each group."""
+
+    column: str
+    trait: str  # such as "is above 60"
+    treated: float
+    control: float
+
+
+class Balance(NamedTuple):
+    """How the groups compare, apart from their churn."""
+
+    columns: int  # how many were compared
+    before: list[Difference]  # beyond chance, the largest first
+    afterwards: list[str]  # columns that differ, but were recorded after the offer
+    unknown: Difference | None  # in the shares without an outcome, if that is beyond chance
+
+
+def _traits(values: pd.Series) -> Iterator[tuple[str, Flags]]:
+    yield "is blank", (blank := values.isna().to_numpy())
+    if values.dtype == "category":
+        for level in values.value_counts().index[:MOST_LEVELS]:
+            yield f"is '{level}'", (values == level).to_numpy(bool)
+    elif values.dtype.kind in "fM" and not blank.all():
+        numbers = as_numbers(values)
+        word, kind = ("after", "date") if values.dtype.kind == "M" else ("above", "number")
+        for cut in np.unique(np.quantile(numbers[~blank], CUTS, method="lower")):
+            yield f"is {word} {shown(cut, kind)}", numbers > cut
+
+
+def _p_value(has: Flags, treated: Flags) -> float:
+    """Fisher's exact test of whether a trait is as common in both groups."""
+    from scipy import stats  # slow to import, and most commands never come here
+
+    hits, sizes = np.count_nonzero(has & treated), (len(has), has.sum(), treated.sum())
+    tails = stats.hypergeom.cdf(hits, *sizes), stats.hypergeom.sf(hits - 1, *sizes)
+    return 2 * float(min(tails))
+
+
+def _differs_at_equal_outcomes(has: Flags, treated: Flags, left: Flags) -> bool:
+    """The Cochran–Mantel–Haenszel test, among leavers and among stayers.
+
+    A column that merely follows leaving, such as a final bill, differs whenever an offer works, but
+    not between customers with the same outcome.
+    """
+    excess = variance = 0.0
+    for rows in (left, ~left):
+        if (count := int(rows.sum())) > 1:
+            share, offered = has[rows].mean(), treated[rows].mean()
+            excess += (has & treated)[rows].sum() - count * share * offered
+            variance += count**2 / (count - 1) * share * (1 - share) * offered * (1 - offered)
+    return bool(abs(excess) > Z * variance**0.5)
+
+
+def _is_empty(values: pd.Series) -> bool:
+    """Whether nearly all values are blank, 0 or a word for no."""
+    counts = values.value_counts().iloc[:2]
+    nothing = sum(count for value, count in counts.items() if says_no(str(value)))
+    return bool(values.isna().sum() + nothing >= NEARLY_ALL * len(values))
+
+
+def _is_afterwards(trial: Trial, name: str) -> bool:
+    """Whether a column was recorded after the offer, going by its name and its values.
+
+    One that is 0 for the whole control group may be `offer_accepted`, or `is_vip` if no such
+    customer was held back. The name tells them apart, and so do the customers who were not listed.
+    """
+    values, unlisted = trial.compared[name], trial.unlisted[name]
+    if says(_AFTERWARDS, name) or values[~trial.treated].isna().mean() >= NEARLY_ALL:
+        return True
+    if _is_empty(values[~trial.treated]) and (
+        _is_empty(unlisted) if len(unlisted) >= ENOUGH_UNLISTED else says(OF_AN_OFFER, name)
+    ):
+        return True
+    verdict = leaks.screen(name, values, np.flatnonzero(trial.known), trial.left)
+    return bool(verdict and verdict.leak and not verdict.is_doubtful)
+
+
+def _difference(name: str, trait: str, has: Flags, treated: Flags) -> Difference:
+    return Difference(name, trait, float(has[treated].mean()), float(has[~treated].mean()))
+
+
+def _gap(difference: Difference) -> float:
+    return abs(difference.treated - difference.control)
+
+
+def compare_groups(trial: Trial) -> Balance:
+    """Compare the two groups on every column, and on how many of each have an outcome."""
+    known, treated, left = trial.known, trial.treated[trial.known], trial.left[trial.known]
+    before, afterwards, compared = [], [], 0
+    for name, values in trial.compared[known].items():
+        traits = {trait: has for trait, has in _traits(values) if 0 < has.sum() < len(has)}
+        compared += bool(traits)
+        level = ERROR_RATE / (trial.compared.shape[1] + 1) / max(len(traits), 1)
+        differing = [trait for trait, has in traits.items() if _p_value(has, treated) < level]
+        own = [t for t in differing if _differs_at_equal_outcomes(traits[t], treated, left)]
+        if own and not _is_afterwards(trial, name):
+            before.append(max((_difference(name, t, traits[t], treated) for t in own), key=_gap))
+        elif differing:
+            afterwards.append(name)
+    unknown = None
+    if _p_value(~known, trial.treated) < ERROR_RATE:
+        unknown = _difference(trial.label, "is unknown", ~known, trial.treated)
+    return Balance(compared, sorted(before, key=_gap, reverse=True), afterwards, unknown)

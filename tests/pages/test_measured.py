@@ -1,0 +1,47 @@
+"""Campaign's tab "Did it work?"."""
+
+import churnsift
+from churnsift.core.session.trial_files import TrialFiles
+from churnsift.pages.ui import projects
+from pagetest import Pages
+from trials import apart, trial
+
+FRAME = trial(1500)
+
+
+def give(pages, box, name, frame):
+    return pages.give(box, name, frame.to_csv(index=False).encode())
+
+
+def test_lists_and_a_later_file_give_the_commands_answer_and_last_in_a_project():
+    pages, (calls, controls, later) = Pages("campaign", {}), apart(FRAME)
+    give(pages, "trial_lists", "calls.csv", calls)
+    assert "against a control group" in give(pages, "trial_outcomes", "later.csv", later)
+    text, found = give(pages, "trial_lists", "controls.csv", controls), churnsift.measure(FRAME)
+    assert found["notices"][0] in text and "Profit" not in text
+    for name, price in (("value", "300"), ("contact_cost", "4"), ("offer_cost", "0.5")):
+        text = pages.set(name, price)
+    profit = churnsift.measure(FRAME, value=300, contact_cost=4, offer_cost=0.5)["profit"]
+    assert f"Profit</span><b>{profit:,.0f}<" in text
+    before, economics = pages.press("use_save_rate"), pages.visit.campaign.economics
+    assert economics.save_rate == round(found["save_rate"], 3) and not economics.examples
+    again = projects.open_file(projects.to_file(pages.visit), "p")
+    again.bindings.news.clear()
+    assert Pages("campaign", again).run() == before
+
+
+def test_the_loaded_table_can_be_measured_once_its_questions_are_answered():
+    marks = FRAME["call"].map({"yes": "A", "control": "B"})
+    table = FRAME.drop(columns="call").assign(cell=marks, fee=FRAME["fee"] - 9 * (marks == "A"))
+    pages = Pages("lp_svm", table)
+    pages.press("keep")
+    pages.run(page="campaign", campaign_tab="Did it work?")
+    assert "Which column says who got the offer?" in pages.press("use_as_outcomes")
+    assert "held back at random?" in pages.press("trial_answer_0")
+    assert "No effect can be claimed" in pages.press("trial_answer_0")
+    assert not any(button.key == "use_save_rate" for button in pages.app.button)
+    pages.set("trial_drop", ["fee"])
+    assert "The campaign worked" in pages.set("trial_treated", "A")
+    assert "The offer drove customers away" in pages.set("trial_treated", "B")
+    pages.press("close_outcomes")
+    assert vars(pages.visit.campaign.trial) == vars(TrialFiles())
