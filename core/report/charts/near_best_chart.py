@@ -1,6 +1,5 @@
 """The near-best sets against their attributes, under their validation scores: an UpSet plot."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 import plotly.graph_objects as go
@@ -41,8 +40,7 @@ def near_best_figure(
     A click on a column reports its position among the models.
     """
     found, models = shown
-    columns, sets = result.problem.dataset.names, found.near_best.sets
-    uses = Counter(j for attributes in sets for j in attributes)
+    columns, sets, uses = result.problem.dataset.names, found.near_best.sets, found.near_best.uses
     rows = sorted({j for model in models for j in model.attributes}, key=lambda j: (-uses[j], j))
     places, tooltips = range(len(models)), [_tooltip(result, found, m, names) for m in models]
     size = 12 if len(models) <= 30 else 8

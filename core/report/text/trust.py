@@ -1,6 +1,5 @@
 """Can the choice be trusted? The verdict on its attributes, and how often each is chosen."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -60,7 +59,7 @@ class Verdict:
         place = {name: k for k, name in enumerate(result.attributes)}
         order = sorted(found.roles, key=lambda j: place.get(self._columns[j], len(place)))
         self._roles = {j: found.roles[j] for j in order}  # strongest first
-        self._uses = Counter(j for attributes in found.near_best.sets for j in attributes)
+        self._uses = found.near_best.uses
 
     def _named(self, attributes: Sequence[int]) -> list[str]:
         return [self._names(self._columns[j]) for j in attributes]
@@ -72,6 +71,10 @@ class Verdict:
         """Some of the model's attributes as a sentence's subject, with the strongest by name."""
         if len(attributes) == len(self._roles) > 2:
             return f"All {_spelt(len(attributes))} attributes"
+        return self._brief(attributes)
+
+    def _brief(self, attributes: Sequence[int]) -> str:
+        """A few attributes by name or, of many, the first few and a count."""
         named = self._named(attributes if len(attributes) <= MOST_NAMED else attributes[:FEW])
         more = len(attributes) - len(named)
         return in_words([*named, f"{_spelt(more)} more"] if more else named)
@@ -102,7 +105,7 @@ class Verdict:
         if self.result.in_place_of:
             subject += ", picked in place of the search's own,"
         if lacking := [j for j in near_best.always if j not in self._roles]:
-            lacks = in_words(self._named(lacking))
+            lacks = self._brief(lacking)
             sets = f"set of {_spelt(len(self._roles))}"
             yield f"{subject} lacks {lacks}, without which no {sets} comes {within}."
         else:

@@ -13,6 +13,7 @@ is indispensable holds even if the search is cut short.
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -56,9 +57,14 @@ class NearBest:
     empty: float  # P(∅)
 
     @cached_property
+    def uses(self) -> Counter[int]:
+        """For each attribute, how many of the sets have it."""
+        return Counter(j for attributes in self.sets for j in attributes)
+
+    @property
     def ever(self) -> Subset:
         """The attributes that are in any of the sets."""
-        return tuple(sorted(set[int]().union(*self.sets)))
+        return tuple(sorted(self.uses))
 
     @cached_property
     def undecided(self) -> Subset:

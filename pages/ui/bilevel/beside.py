@@ -48,6 +48,9 @@ def lp_svm(visit: Visit, model: Result) -> None:
             undo = partial(preferred.chooser(on_view.searched), ())
             widgets.button("Undo the pick, and compare", "undo_pick", undo)
             return
+    if not (both := Selectors(result, view.result, None)).has_signal:
+        show.verdict(both.advice)
+        return
     rivals, limit = (_at_its_count(result), _at_its_count(view.result)), visit.settings.time_limit
 
     def work(control: Control) -> tuple[HeadToHead | None, Alternatives]:
@@ -57,9 +60,6 @@ def lp_svm(visit: Visit, model: Result) -> None:
     if (outcome := progress.outcome("selectors", (rivals, result.fit_identity), work, 1.0)) is None:
         return
     both = Selectors(result, view.result, outcome[0])
-    if not both.has_signal:
-        show.verdict(both.advice)
-        return
     with show.row():
         show.verdict(both.advice)
         if not both.keeps_bilevel:
