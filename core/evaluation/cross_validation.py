@@ -102,7 +102,7 @@ def fold_problem(table: Table, settings: Settings, pair: RowPair) -> SelectionPr
 
 
 def enough_folds(table: Table, seed: int) -> list[RowPair]:
-    """The fewest folds that hold out enough rows.
+    """The fewest folds that hold out enough rows, and enough of each class; or else all folds.
 
     Forward folds come newest first: those have the most rows, and are most like the future.
     """

@@ -19,8 +19,8 @@ COARSE_RAMPS, COARSE_LEVELS = 6, 6
 def coarse_knots(code: NumberCode) -> tuple[float, ...]:
     """The knots that a number uses in pairs.
 
-    These are its `bends` if the label has placed any. Otherwise they are its curve's knots, thinned
-    evenly if there are many.
+    These are its `bends` if any were fitted to the label. Otherwise they are its curve's knots,
+    thinned evenly if there are many.
     """
     if code.bends:
         return code.bends

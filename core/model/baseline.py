@@ -92,7 +92,11 @@ def segment_sums(
     w: Floats | None,
     clusters: Ints | None = None,
 ) -> Floats:
-    """The `Sums` of `size` segments as an array of three rows. `codes` has each row's segment."""
+    """The `Sums` of `size` segments, as an array of three rows.
+
+    They hold each segment's effective sample size, and its churners and expected churners scaled to
+    that size. `codes` gives each row's segment, `w` its weight, and `clusters` its customer.
+    """
     w = np.ones(len(codes)) if w is None else w
     sums = np.array([np.bincount(codes, w * values, size) for values in (1, churned, risks)])
     within = None if clusters is None else group_codes(clusters * size + codes)

@@ -63,7 +63,7 @@ def date_columns(file: RecordFile) -> dict[str, pd.Series]:
     }
 
 
-def have_no_day(cells: pa.Array) -> bool:
+def are_months_only(cells: pa.Array) -> bool:
     """Whether most of these dates name only a month, like 2024-03, Mar 2024 and 202403."""
     return bool(matches(as_strings(sample_cells(cells)), _MONTH_ALONE).mean() > 0.5)
 

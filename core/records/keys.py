@@ -160,7 +160,7 @@ def _are_whole_months(file: RecordFile, day: Floats, notes: BuildNotes) -> bool:
     distinct, counts = days.day_counts(day[:: 1 + len(day) // days.SAMPLE])
     if file.role == "customers" or days.share_of_firsts(distinct, counts) < MOSTLY:
         return False
-    if notes.options.month_end or days.have_no_day(file.grid.cells(file.date or "")):
+    if notes.options.month_end or days.are_months_only(file.grid.cells(file.date or "")):
         text = f"'{file.date}' names whole months, so each record counts from its month's last day."
         notes.notices.append(file.notice("repair", text))
         return True

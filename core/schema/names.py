@@ -190,7 +190,7 @@ def is_row_number(name: str) -> bool:
 
 
 def matching(wanted: str, names: Sequence[str]) -> list[str]:
-    """The names that `wanted` may mean, by the strictest comparison that finds any."""
+    """The names that `wanted` may mean: exactly, or else by `category_key` or by `name_key`."""
     if wanted in names:
         return [wanted]
     for key in (category_key, name_key):

@@ -1,8 +1,9 @@
 """Reading the table of a stored model or project as the release that stored it did.
 
 Up to release 0.2, a table was split row by row, was not weighted, kept its dates as calendar dates,
-kept the probable leaks and what tells only the date, and did not split lists. The stored options do
-not say so, since those were the defaults.
+and did not split lists. It kept probable leaks, proxies for the date and columns of mixed
+currencies, and guessed where today's reading asks. The stored options do not say so, since those
+were the defaults.
 """
 
 from collections.abc import Callable
@@ -62,7 +63,7 @@ def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions)
         table, options = _read_answering(read, options.replace(split_rows=True))
     if table.options.weight and not stored.weight:
         options = options.applying(Option("drop", table.options.weight))
-    # Weights that went unrecognised were screened like any column, and many go by the label.
+    # Weights that went unrecognised were screened like any column, and many follow the label.
     put_back = (name for name in options.keep if name not in stored.keep)
     if certain := tuple(name for name in put_back if _is_a_certain_leak(table, name)):
         options = options.applying(Option("drop", certain))

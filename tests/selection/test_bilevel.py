@@ -120,9 +120,9 @@ def test_an_intercept_of_exactly_zero_does_not_upset_the_next_fit():
     train = problem.dataset.train
     train.y[:] = np.resize([1.0, -1.0], len(train.y))
     train.x[:, -1] = train.y  # so symmetric that b is 0
-    explorer = Followers.of(problem)
+    brancher = Followers.of(problem)
     problem.solver.work().theta[:] = 0.0
-    explorer.score((5,))
+    brancher.score((5,))
     assert problem.solver.work().theta[0] == 0.0
     fresh = problem.solver_for(problem.dataset).fit((3, 4))
     assert problem.solver.objective((3, 4)) == pytest.approx(fresh.objective)

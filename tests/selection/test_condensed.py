@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from brute_force import blind_search, check_path
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.selection.lp_svm import condensed, exact, explorer
+from churnsift.core.selection.lp_svm import brancher, condensed, exact
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.svm import subset
@@ -61,10 +61,10 @@ def test_a_search_on_it_equals_brute_force(problem, knows_the_best):
     with pytest.MonkeyPatch.context() as patch:
         # Only for this search: any other in the process would overrun the arrays of `smaller`.
         patch.setattr(
-            explorer.DenseExplorer,
+            brancher.DenseBrancher,
             "_condensed",
             lambda self, *_: smaller if self.solver is problem.solver else None,
         )
         search.run(Control(), Pool(1))
-    assert search.explorer.solver is problem.solver
+    assert search.brancher.solver is problem.solver
     check_path(problem, exact.read_path(problem, search))

@@ -73,7 +73,7 @@ def test_a_deep_tree_for_one_c2_never_overstates_its_bound(seed, c1, shape, low)
         search.queues[goal] = queue = Queue(search.root(goal))
         while not queue.done:
             nodes = queue.lend(1)
-            search._absorb(explore(search.explorer, goal, nodes, search.best, 0.0), queue, nodes)
+            search._absorb(explore(search.brancher, goal, nodes, search.best, 0.0), queue, nodes)
             assert search.bound_at(c2, 8) <= least * (1 + 1e-7)
         assert search.bound_at(c2, 8) == pytest.approx(least, rel=2e-7)
 

@@ -61,7 +61,7 @@ def assumptions(economics: Economics, names: Names) -> str:
 
 
 def price_table(economics: Economics) -> pd.DataFrame:
-    """The prices as a sheet for a workbook, with examples marked as such."""
+    """The prices as a sheet for a workbook. It marks those that the user has not set."""
     rows = [(name, getattr(economics, name), name in economics.example_prices) for name in PRICES]
     if economics.value_column:
         rows[0] = f"value, as a multiple of {economics.value_column}", economics.value, False

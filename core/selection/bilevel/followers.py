@@ -113,7 +113,7 @@ def with_best_intercept(problem: SelectionProblem, model: Candidate) -> Candidat
 
 @dataclass(frozen=True)
 class Followers:
-    """The bilevel search's explorer: it fits a set's SVM on each fold, and scores it."""
+    """The bilevel search's brancher: it fits a set's SVM on each fold, and scores it."""
 
     solvers: tuple[Solver, ...]
     validations: tuple[leader.ValidationRows, ...]

@@ -1,6 +1,7 @@
 """The bilevel selector: the set whose SVM, fitted on training rows, scores best on validation rows.
 
 Sets are settled by size, small ones first, so that a search that is stopped has proven something.
+The compiled branch-and-bound loop is in `kernels/bilevel_tree.py`.
 """
 
 import math
@@ -108,7 +109,7 @@ def _count_sets(free: int, fewest: int, most: int) -> int:
 
 def local_search(
     problem: SelectionProblem,
-    explorer: Followers,
+    brancher: Followers,
     board: Leaderboard,
     control: Control,
     steps: float = math.inf,
@@ -125,7 +126,7 @@ def local_search(
     def score(sets: list[Subset]) -> Leaderboard:
         new = [s for s in dict.fromkeys(sets) if s not in seen and rules.allows(s)]
         seen.update(new)
-        scored = (explorer.score(s) for s in new if not control.is_cancelled)
+        scored = (brancher.score(s) for s in new if not control.is_cancelled)
         return board.adding(greedy.gathered(scored, control))
 
     first = greedy.first_frontier(solver, rules, control.within(control.seconds_left / 2))
@@ -151,14 +152,14 @@ def local_search(
 class BilevelSearch(Search[Leaderboard]):
     """The search for the set with the highest validation score, and the best of each count."""
 
-    explorer: Followers
+    brancher: Followers
     slices = 2.0  # each unit begins far from the last fit
 
     def __init__(self, problem: SelectionProblem) -> None:
         self.problem = problem
-        explorer = Followers.of(problem)
-        smallest = Leaderboard(dict([explorer.score(problem.rules.required)]))
-        super().__init__(explorer, problem.rules, smallest)
+        brancher = Followers.of(problem)
+        smallest = Leaderboard(dict([brancher.score(problem.rules.required)]))
+        super().__init__(brancher, problem.rules, smallest)
         datasets = problem.folds or (problem.dataset,)
         self.ceiling = math.fsum(followers.ceiling(problem, d) for d in datasets) / len(datasets)
         self.sets = self._sets_in(Goal(0, self.rules.most))
@@ -172,7 +173,7 @@ class BilevelSearch(Search[Leaderboard]):
         """Score LP-SVM's first sets, if no set has been scored yet."""
         if len(self.best.by_count) == 1 and not self.prepared:
             start = time.perf_counter()
-            self.best = local_search(self.problem, self.explorer, self.best, control, steps=0)
+            self.best = local_search(self.problem, self.brancher, self.best, control, steps=0)
             self.seconds += time.perf_counter() - start
 
     def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
@@ -183,7 +184,7 @@ class BilevelSearch(Search[Leaderboard]):
             # Where few sizes can be settled, the local search is what finds the answer.
             seconds = control.seconds_left / 1.5 if is_large else min(5.0, control.seconds_left / 3)
             self.best = local_search(
-                self.problem, self.explorer, self.best, control.within(seconds)
+                self.problem, self.brancher, self.best, control.within(seconds)
             )
         self._preparing_seconds = self.seconds
 

@@ -35,7 +35,7 @@ def worths(problem: SelectionProblem) -> Floats:
 
 
 def point_value(problem: SelectionProblem) -> int:
-    """The objective's coefficient for one point of `worths`.
+    """The objective's coefficient for one unit of validation score, as `worths` counts it.
 
     Each attribute takes 1 off the objective, so this is one more than the number of allowed
     attributes. A better score then always outweighs a smaller set.

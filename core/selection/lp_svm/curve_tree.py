@@ -14,7 +14,7 @@ from churnsift.core.base.arrays import Floats, Marks
 from churnsift.core.selection.kernels import cuts, path_tree
 from churnsift.core.selection.kernels.cuts import BASE, BOUND, HEAD, SHORTFALL, Thresholds
 from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Allowance, Stack, push_copy
-from churnsift.core.selection.lp_svm.explorer import PathExplorer
+from churnsift.core.selection.lp_svm.brancher import PathBrancher
 from churnsift.core.selection.search.engine import Advance
 from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.fit import Subset, subset_of
@@ -43,7 +43,7 @@ def bound_of(cut: tuple[float, Floats], marks: Marks, max_added: int) -> float:
 
 
 @dataclass(frozen=True)
-class CurveExplorer(PathExplorer):
+class CurveBrancher(PathBrancher):
     """Walks the tree in Python, with exact fits of packed curves."""
 
     solver: CurveSolver

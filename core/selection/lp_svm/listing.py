@@ -15,8 +15,8 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.kernels import cuts
 from churnsift.core.selection.kernels.nodes import IN, OUT
-from churnsift.core.selection.lp_svm.explorer import PathExplorer
-from churnsift.core.selection.lp_svm.search import explorer_for
+from churnsift.core.selection.lp_svm.brancher import PathBrancher
+from churnsift.core.selection.lp_svm.search import brancher_for
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Advance, Goal, Search, UnitReport
 from churnsift.core.selection.search.open_nodes import Nodes, Queue
@@ -36,10 +36,10 @@ class _Cutoff:
 
 
 @dataclass(frozen=True)
-class _CutoffExplorer:
-    """LP-SVM's explorer, with one threshold for all sets."""
+class _CutoffBrancher:
+    """LP-SVM's brancher, with one threshold for all sets."""
 
-    path: PathExplorer
+    path: PathBrancher
 
     def advance_for(self, goal: Goal, best: _Cutoff) -> Advance:
         level = goal.high, best.value + self.path.surcharge(goal), 0.0, ()
@@ -59,7 +59,7 @@ class Listing:
     def __init__(self, solver: Solver, rules: Rules, cutoff: float, c2: float = 0.0) -> None:
         self.rules, self.cutoff, self.c2 = rules, cutoff, c2
         self.objectives: dict[Subset, float] = {}
-        self.explorer = explorer_for(solver, rules)
+        self.brancher = brancher_for(solver, rules)
 
     def value(self, attributes: Subset, objective: float) -> float:
         """What a set with this objective is compared by."""
@@ -78,7 +78,7 @@ class Listing:
     @cached_property
     def root_values(self) -> Floats:
         """The values of every tree's first node. Their cut holds for all allowed sets."""
-        values = self.explorer.root_values()
+        values = self.brancher.root_values()
         values[cuts.MAX_COST] = self.rules.capacity
         return values
 
@@ -94,7 +94,7 @@ class Tree(Search[_Cutoff]):
         outside: Subset = (),
         is_wanted: Callable[[], bool] = lambda: True,
     ) -> None:
-        super().__init__(_CutoffExplorer(listing.explorer), listing.rules, _Cutoff(listing.cutoff))
+        super().__init__(_CutoffBrancher(listing.brancher), listing.rules, _Cutoff(listing.cutoff))
         self._listing, self._is_wanted = listing, is_wanted
         self._goal, self._marks = Goal(0, self.rules.capacity, listing.c2), self.rules.root()
         self._marks[list(inside)], self._marks[list(outside)] = IN, OUT

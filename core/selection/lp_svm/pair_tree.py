@@ -14,7 +14,7 @@ from churnsift.core.base.arrays import Floats, Marks
 from churnsift.core.selection.kernels.cuts import BOUND, HEAD, SHORTFALL
 from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Stack
 from churnsift.core.selection.lp_svm import screening
-from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer, bound_of, shares_of
+from churnsift.core.selection.lp_svm.curve_tree import CurveBrancher, bound_of, shares_of
 from churnsift.core.svm.approximate.relaxed import ApproximateFit
 from churnsift.core.svm.fit import Subset, subset_of
 from churnsift.core.svm.pairs import PairSolver
@@ -47,7 +47,7 @@ def _estimated_bound(fit: ApproximateFit, marks: Marks, max_added: int) -> float
 
 
 @dataclass(frozen=True)
-class PairExplorer(CurveExplorer):
+class PairBrancher(CurveBrancher):
     """Walks the tree with pairs. Its relaxations are approximate fits."""
 
     solver: PairSolver

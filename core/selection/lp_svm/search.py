@@ -12,11 +12,11 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.kernels import cuts
-from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer
-from churnsift.core.selection.lp_svm.explorer import DenseExplorer, PathExplorer
+from churnsift.core.selection.lp_svm.brancher import DenseBrancher, PathBrancher
+from churnsift.core.selection.lp_svm.curve_tree import CurveBrancher
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.local_search import LONGEST, LocalSearch
-from churnsift.core.selection.lp_svm.pair_tree import PairExplorer
+from churnsift.core.selection.lp_svm.pair_tree import PairBrancher
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes
@@ -33,20 +33,20 @@ FEW = 3  # attributes
 FIRST_EXPENSIVE = 4  # so many slow, exact fits are made before the first answer
 
 
-def explorer_for(solver: Solver, rules: Rules) -> PathExplorer:
-    """The explorer that suits this kind of solver."""
+def brancher_for(solver: Solver, rules: Rules) -> PathBrancher:
+    """The brancher that suits this kind of solver."""
     if isinstance(solver, PairSolver):
-        return PairExplorer(solver, rules)
+        return PairBrancher(solver, rules)
     if isinstance(solver, CurveSolver):
-        return CurveExplorer(solver, rules)
+        return CurveBrancher(solver, rules)
     assert isinstance(solver, DenseSolver)
-    return DenseExplorer(solver, rules)
+    return DenseBrancher(solver, rules)
 
 
 class PathSearch(Search[Frontier]):
     """LP-SVM's search. It settles the goal `focus`, and then, if `whole`, the rest of the path."""
 
-    explorer: PathExplorer
+    brancher: PathBrancher
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class PathSearch(Search[Frontier]):
     ) -> None:
         """The local search uses `subsample_solver`: this SVM on fewer rows, or fitted inexactly."""
         smallest = Frontier(rules, {rules.required: solver.objective(rules.required)})
-        super().__init__(explorer_for(solver, rules), rules, smallest)
+        super().__init__(brancher_for(solver, rules), rules, smallest)
         self.solver, self.whole, self.seeded = solver, whole, False
         self.focus: Goal | None = None
         self._local_search = LocalSearch(subsample_solver or solver, rules)
@@ -158,7 +158,7 @@ class PathSearch(Search[Frontier]):
 
     @cached_property
     def _root_values(self) -> Floats:
-        return self.explorer.root_values()
+        return self.brancher.root_values()
 
     def root(self, goal: Goal) -> Nodes:
         values = self._root_values.copy()
@@ -198,14 +198,14 @@ class PathSearch(Search[Frontier]):
             by_count = self._lowest(nodes, counts.tolist())
             tree_bound = np.min(by_count + c2 * float(rules.grain) * counts)
         else:
-            tree_bound = self._lowest(nodes, [capacity], self.explorer.price(goal))[0]
+            tree_bound = self._lowest(nodes, [capacity], self.brancher.price(goal))[0]
         # The path's bounds answer too: a set costs at least its step's cost.
         steps = [s for s in frontier.steps if s.units <= capacity]
         lows = range(steps[0].units, capacity + 1) if rules.even else [s.units for s in steps]
         bounds = self.bounds([low - 1 for low in lows[1:]] + [capacity])[1]
         fees = [c2 * rules.cost_of_units(low) for low in lows]
         path_bound = float(np.min(bounds + fees))
-        return min(total, max(tree_bound - self.explorer.surcharge(goal), path_bound))
+        return min(total, max(tree_bound - self.brancher.surcharge(goal), path_bound))
 
     def report(self, control: Control) -> None:
         with self.lock:

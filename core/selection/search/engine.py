@@ -60,7 +60,7 @@ Best = TypeVar("Best", bound=Incumbents)
 Advance = Callable[[Stack, int], tuple[int, float]]
 
 
-class Explorer(Protocol):
+class Brancher(Protocol):
     """A search's data and kernel. It is sent to each worker once."""
 
     def advance_for(self, goal: Goal, best: Any) -> Advance:
@@ -82,24 +82,24 @@ class UnitReport(NamedTuple):
 
 
 def explore(
-    explorer: Explorer, goal: Goal, nodes: Nodes, best: Incumbents, seconds: float
+    brancher: Brancher, goal: Goal, nodes: Nodes, best: Incumbents, seconds: float
 ) -> UnitReport:
     """The work unit: explore `nodes` for about `seconds`, and for at least one fit."""
     stack = nodes.stack(spare=nodes.marks.shape[1] + 1)
-    advance, set_values = explorer.advance_for(goal, best), {}
+    advance, set_values = brancher.advance_for(goal, best), {}
     start = now = time.perf_counter()
     steps, fits = 1, 0
     while stack.size[0] and (fits == 0 or now < start + seconds):
         done, value = advance(stack, steps)
-        explorer.check()
+        brancher.check()
         fits += done
         before, now = now, time.perf_counter()
         if value < math.inf:
             attributes = subset_of(stack.chosen)
-            explorer.prefit(attributes)
+            brancher.prefit(attributes)
             set_values[attributes] = value
             best = best.adding({attributes: value})
-            advance = explorer.advance_for(goal, best)
+            advance = brancher.advance_for(goal, best)
         elif done:  # size the next call to the rest of the slice
             fitting = steps * min(start + seconds - now, 0.05) / max(now - before, 1e-6)
             steps = max(1, min(4 * steps, int(fitting)))
@@ -113,8 +113,8 @@ class Search(ABC, Generic[Best]):
 
     slices = 1.0  # how long its units run, in the pool's time slices
 
-    def __init__(self, explorer: Explorer, rules: Rules, best: Best) -> None:
-        self.explorer, self.rules, self.best = explorer, rules, best
+    def __init__(self, brancher: Brancher, rules: Rules, best: Best) -> None:
+        self.brancher, self.rules, self.best = brancher, rules, best
         self.queues: dict[Goal, Queue] = {}
         self.lock = threading.RLock()
         self.prepared = False
@@ -195,7 +195,7 @@ class Search(ABC, Generic[Best]):
 
     def _run_units(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
         running: dict[futures.Future[UnitReport], tuple[Queue, Nodes]] = {}
-        explorer, turn, reported = pool.share(self.explorer), 0, 0.0
+        brancher, turn, reported = pool.share(self.brancher), 0, 0.0
         try:
             while True:
                 while len(running) < pool.slots and not control.is_cancelled:
@@ -205,7 +205,7 @@ class Search(ABC, Generic[Best]):
                     # A young tree is cut up sooner, so that every slot has work.
                     slices = self.slices if queue.waiting >= pool.slots - 1 else 0.1
                     seconds = min(slices * pool.slice_seconds, control.seconds_left)
-                    unit = pool.submit(control, explore, explorer, goal, nodes, self.best, seconds)
+                    unit = pool.submit(control, explore, brancher, goal, nodes, self.best, seconds)
                     running[unit], turn = (queue, nodes), turn + 1
                 if not running:
                     return

@@ -1,4 +1,7 @@
-"""From a project's file to the project. Its tables are read again, and no search is repeated."""
+"""From a project's file to the project. Its tables are read again, and no search is repeated.
+
+A file of version 1 is upgraded here, with `moves.py` and `study/migration.py`.
+"""
 
 from contextlib import suppress
 from dataclasses import fields, replace

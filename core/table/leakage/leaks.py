@@ -4,6 +4,9 @@ A column is measured by the AUC that it reaches alone, in two ways. Rows are ran
 if those have an order. They are also ranked by the churn rate of each value or bin, with each half
 of the rows scored by the other half's rates. Its blanks are tested separately. Few rows prove
 little, so on a small table only a copy of the label is left out.
+
+Columns that leak only together are screened in `targets/churn/joint_leaks.py`, and leaks of a
+numeric label in `targets/number/leaks.py`.
 """
 
 from collections.abc import Callable

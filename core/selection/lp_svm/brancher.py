@@ -23,7 +23,7 @@ PATIENCE = 150  # fits on all rows, before the problem is condensed
 
 
 @dataclass(frozen=True)
-class PathExplorer(ABC):
+class PathBrancher(ABC):
     """The part of a work unit that is the same for every solver. A subclass walks the tree."""
 
     solver: Solver
@@ -102,7 +102,7 @@ class PathExplorer(ABC):
 
 
 @dataclass(frozen=True)
-class DenseExplorer(PathExplorer):
+class DenseBrancher(PathBrancher):
     """Walks the tree in compiled code."""
 
     solver: DenseSolver
