@@ -4,11 +4,13 @@ from typing import Annotated, Any
 
 import typer
 
+from churnsift.cli.measure import Lists
 from churnsift.cli.options import File, Json, expands, flags_of, option
 from churnsift.cli.output import print_frame, print_json, print_line, print_notices
 from churnsift.cli.running import progress_bar
 from churnsift.cli.score import BaseRate, ModelFile, load_model
 from churnsift.core.base.notices import as_flag
+from churnsift.core.campaign.assignment import with_lists
 from churnsift.core.io.source import name_of
 from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.schema.display import REAL
@@ -28,6 +30,7 @@ def check(
     file: File,
     reading: dict[str, Any],
     treatment: dict[str, Any],
+    lists: Lists = None,
     segment: SegmentColumns = None,
     base_rate: BaseRate = None,
     as_json: Json = False,
@@ -41,6 +44,7 @@ def check(
         from churnsift.core.report.text.review import METHOD, review_table
 
         scored = score_file(saved, file, all_dates=True, **reading, **treatment)
+        scored = with_lists(scored, lists or (), scored.treatment)
         checked = check_model(scored, segment or ())
     if as_json:
         print_json(words.summary(checked, as_flag))

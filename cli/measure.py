@@ -49,8 +49,7 @@ def measure(
     """Tell whether a campaign worked, from the churn of those it reached and those held back."""
     options, groups = TableOptions.checked(**table), TreatmentOptions.checked(**treatment)
     with progress_bar("Measuring the campaign"):
-        named = [(path.name, path) for path in lists or ()]
-        measured = Measurement.of(read_trial(file, options, groups, named))
+        measured = Measurement.of(read_trial(file, options, groups, lists or ()))
     earnings = measured.earnings(economics) if economics else None
     if as_json:
         print_json(words.summary(measured, earnings, as_flag))

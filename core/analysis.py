@@ -16,7 +16,7 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.campaign.effect import Measurement
 from churnsift.core.campaign.trial import read_trial
-from churnsift.core.io.source import Source, name_of
+from churnsift.core.io.source import Source
 from churnsift.core.records.options import BuildOptions
 from churnsift.core.records.sources import Sources, build_from, named_sources
 from churnsift.core.report.charts import path_charts
@@ -261,16 +261,14 @@ def fit(
 
 
 @documented(TreatmentOptions)
-def measure(
-    source: Source, lists: Source | Sequence[Source] = (), **options: Any
-) -> dict[str, Any]:
+def measure(source: Source, lists: Sequence[Source] = (), **options: Any) -> dict[str, Any]:
     """Tell whether a campaign worked. Returns what `churnsift measure --json` prints.
 
     Parameters
     ----------
     source : path, bytes, DataFrame or database URL
         A table that says who has left and, unless there are `lists`, who got the offer.
-    lists : one or several of those, optional
+    lists : list of those, optional
         The call list and its control group.
     {options}
     value, value_column, contact_cost, offer_cost : optional
@@ -284,9 +282,7 @@ def measure(
     table = TableOptions.checked(**{k: v for k, v in options.items() if k not in dict(treatment)})
     if unused := [name for name in NOT_OF_A_TRIAL if name in options]:
         raise OptionError("That option is only for a table to fit. Leave it out.", *unused)
-    sources = lists if isinstance(lists, list | tuple) else [lists]
-    named = [(name_of(one), one) for one in sources]
-    measured = Measurement.of(read_trial(source, table, treatment, named))
+    measured = Measurement.of(read_trial(source, table, treatment, lists))
     earnings = measured.earnings(economics) if economics else None
     return measurement.summary(measured, earnings, as_keyword)
 

@@ -113,7 +113,11 @@ class SavedModel(Model):
         return frame
 
     def check(
-        self, source: Source, segment: str | Sequence[str] = (), **reading: Any
+        self,
+        source: Source,
+        segment: str | Sequence[str] = (),
+        lists: Sequence[Source] = (),
+        **reading: Any,
     ) -> dict[str, Any]:
         """Tell whether the model still holds: what `churnsift check --json` prints.
 
@@ -123,13 +127,18 @@ class SavedModel(Model):
             Later customers, with the model's attributes and its label.
         segment : str or list, optional
             The columns to look at. Every usable one by default.
+        lists : list of tables, optional
+            A campaign's call lists. Those who were called are left out.
         **reading
-            The reading options of `read_table`, where this file needs them.
+            The reading options of `read_table`, where this file needs them, and `measure`'s
+            `treatment`, `treated` and `untreated`.
         """
+        from churnsift.core.campaign.assignment import with_lists
         from churnsift.core.monitoring.check import check
         from churnsift.core.monitoring.check_words import summary
 
         scored = score_file(self.classifier("check"), source, all_dates=True, **reading)
+        scored = with_lists(scored, lists, scored.treatment)
         return summary(
             check(scored, [segment] if isinstance(segment, str) else segment), as_keyword
         )

@@ -27,6 +27,10 @@ ERROR_RATE = 0.01
 CUTS, MOST_LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9), 20  # a number's quantiles; a category's values
 NEARLY_ALL, ENOUGH_UNLISTED = 0.99, 30
 _AFTERWARDS = re.compile(r"\b(after(?! hours)|afterwards|post(?! code| paid))\b")
+# Who can or may be contacted is settled before the offer, and often decides who gets it.
+_OF_ELIGIBILITY = re.compile(
+    r"\b(consent|opt|permi|eligib|allow|contactable|do not)|(phone|mobile|mail|number|address)$"
+)
 
 
 class Difference(NamedTuple):
@@ -44,6 +48,7 @@ class Balance(NamedTuple):
     columns: int  # how many were compared
     before: list[Difference]  # beyond chance, the largest first
     afterwards: list[str]  # columns that differ, but were recorded after the offer
+    following: list[str]  # columns that differ, but not between customers with the same outcome
     unknown: Difference | None  # in the shares without an outcome, if that is beyond chance
 
 
@@ -93,14 +98,18 @@ def _is_empty(values: pd.Series) -> bool:
 def _is_afterwards(trial: Trial, name: str) -> bool:
     """Whether a column was recorded after the offer, going by its name and its values.
 
-    One that is 0 for the whole control group may be `offer_accepted`, or `is_vip` if no such
-    customer was held back. The name tells them apart, and so do the customers who were not listed.
+    One that is empty for the whole control group may be `offer_accepted`, or it may be `is_vip` or
+    `phone` if that decided who was called. The name tells them apart, and so do the customers who
+    were not listed.
     """
-    values, unlisted = trial.compared[name], trial.unlisted[name]
-    if says(_AFTERWARDS, name) or values[~trial.treated].isna().mean() >= NEARLY_ALL:
+    values, unlisted = trial.compared[name], trial.unlisted.get(name, ())
+    if says(_OF_ELIGIBILITY, name):
+        return False
+    is_of_the_offer = says(OF_AN_OFFER, name)
+    if says(_AFTERWARDS, name) or (is_of_the_offer and values.dtype.kind == "M"):
         return True
     if _is_empty(values[~trial.treated]) and (
-        _is_empty(unlisted) if len(unlisted) >= ENOUGH_UNLISTED else says(OF_AN_OFFER, name)
+        _is_empty(unlisted) if len(unlisted) >= ENOUGH_UNLISTED else is_of_the_offer
     ):
         return True
     verdict = leaks.screen(name, values, np.flatnonzero(trial.known), trial.left)
@@ -118,18 +127,20 @@ def _gap(difference: Difference) -> float:
 def compare_groups(trial: Trial) -> Balance:
     """Compare the two groups on every column, and on how many of each have an outcome."""
     known, treated, left = trial.known, trial.treated[trial.known], trial.left[trial.known]
-    before, afterwards, compared = [], [], 0
+    before, afterwards, following, compared = [], [], [], 0
     for name, values in trial.compared[known].items():
         traits = {trait: has for trait, has in _traits(values) if 0 < has.sum() < len(has)}
         compared += bool(traits)
         level = ERROR_RATE / (trial.compared.shape[1] + 1) / max(len(traits), 1)
         differing = [trait for trait, has in traits.items() if _p_value(has, treated) < level]
         own = [t for t in differing if _differs_at_equal_outcomes(traits[t], treated, left)]
-        if own and not _is_afterwards(trial, name):
+        if differing and _is_afterwards(trial, name):
+            afterwards.append(name)
+        elif own:
             before.append(max((_difference(name, t, traits[t], treated) for t in own), key=_gap))
         elif differing:
-            afterwards.append(name)
+            following.append(name)
     unknown = None
     if _p_value(~known, trial.treated) < ERROR_RATE:
         unknown = _difference(trial.label, "is unknown", ~known, trial.treated)
-    return Balance(compared, sorted(before, key=_gap, reverse=True), afterwards, unknown)
+    return Balance(compared, sorted(before, key=_gap, reverse=True), afterwards, following, unknown)

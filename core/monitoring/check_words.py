@@ -124,9 +124,11 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
     )
     notes = [Notice("checked", text)]
     if check.called:
+        column = check.everyone.campaign_column
+        source = f"'{column}'" if column else "the call list"
         text = (
             f"That leaves out {counted(check.called, 'row')} that got the offer, going by "
-            f"'{check.everyone.campaign_column}', since an offer changes who leaves."
+            f"{source}, since an offer changes who leaves."
         )
         notes.append(Notice("called", text))
     others = [key for key in check.off if key not in (*check.changed, EVERYONE)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from churnsift.core.base.control import Control
@@ -14,6 +14,7 @@ from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.options import ReadingOptions, ScoringOptions
 from churnsift.core.session.models import NamedModel
+from churnsift.core.session.trial_files import TrialFiles
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.study.model_table import recognise_model_table, score_model_table
 
@@ -45,6 +46,7 @@ class Customers:
 
     given: Upload | None  # the file that the user gave to be scored
     loaded: Loaded | None
+    trial: TrialFiles = field(default_factory=TrialFiles)  # whose lists say who was called
 
     def file_for(self, named: NamedModel) -> Upload | None:
         """The file that a model is to score, or None for the file that it was fitted on.
@@ -100,7 +102,7 @@ class Customers:
 
         def read() -> RiskScores:
             scored = score_file(model, upload.content, column, True, **self.reading(upload))
-            return with_values(recognise_model_table(scored, control))
+            return with_values(recognise_model_table(self.trial.marking(scored), control))
 
         return read_or_ask(upload, read)
 

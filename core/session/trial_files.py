@@ -3,9 +3,13 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.base.notices import Option
+from churnsift.core.campaign.assignment import with_lists
 from churnsift.core.campaign.effect import Measurement
 from churnsift.core.campaign.trial import read_trial
+from churnsift.core.io.source import Source
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.options import TreatmentOptions
 from churnsift.core.session.uploads import Upload
 
@@ -22,6 +26,18 @@ class TrialFiles:
     def uploads(self) -> list[Upload]:
         """All the files."""
         return list(filter(None, [*self.lists, self.outcomes]))
+
+    @property
+    def _named_lists(self) -> dict[str, Source]:
+        return {upload.name: upload.content for upload in self.lists}
+
+    def marking(self, scored: RiskScores) -> RiskScores:
+        """Scored customers with those on the lists marked as called, so that they do not count
+        against the model. Lists that cannot be read mark nobody: `measure` says why."""
+        try:
+            return with_lists(scored, self._named_lists, self.treatment)
+        except InputError:
+            return scored
 
     def with_outcomes(self, upload: Upload) -> Self:
         """These lists with another file of outcomes. Choices about the earlier one are dropped."""
@@ -50,6 +66,5 @@ class TrialFiles:
     def measure(self) -> Measurement:
         """Read the files and measure the campaign. There must be a file of outcomes."""
         assert self.outcomes
-        lists = [(upload.name, upload.content) for upload in self.lists]
         content, options = self.outcomes.content, self.outcomes.options
-        return Measurement.of(read_trial(content, options, self.treatment, lists))
+        return Measurement.of(read_trial(content, options, self.treatment, self._named_lists))

@@ -22,15 +22,19 @@ from churnsift.core.table.labels.target import LabelValues
 
 CALL = "call"  # the column of a call list
 CALLED, HELD_BACK, NOT_LISTED = "yes", "control", "no"  # and its values
+BLANK = "(no mark)"  # stands for the blanks of a column that has only one other value
 MOST_GROUPS = 8
 _CONTROL = r"controle?|ctrl|hold ?(out|back)|held ?(out|back)|untreated|kontroll\w*|temoin"
 _GROUP = r"(is |in |\w+ (?=control group))?({})( ?(group|grp|gruppe|cell|arm|flag))?"
 _IS_CONTROL = re.compile(f"^{_GROUP.format(_CONTROL)}$")
 _IS_TREATED = re.compile(f"^(was )?{_GROUP.format('treat(ed|ment)?')}$")
 _IS_NEGATED = re.compile(r"^(no|not|non|none|nothing|without)\b")
+_IS_CONTACTED = re.compile(r"^(is |was )?(called|contacted|offered|targeted)( flag)?$")
+_IS_WITHHELD = re.compile(r"\b(exclu|suppress|withh|skipped)")
+_IS_A_RESPONSE = re.compile(r"\b(accept|respon|redeem|reached|answered|click|opened|took|taken)")
 OF_AN_OFFER = re.compile(
-    r"\b(offer|campaign|call(ed)?\b|contact|treat|accept|respon|redeem|reach|answer|click|open|"
-    r"discount|voucher|coupon|promo|sent\b)"
+    rf"{_IS_A_RESPONSE.pattern}|\b(offer|campaign|call(ed|er)?\b|contact|treat|discount|voucher|"
+    r"coupon|promo|sent\b|agent|attempt|outcome|disposition)"
 )
 _OF_A_GROUP = re.compile(r"\b(group|segment|variant|version|arm|cell|test|experiment|bucket)$")
 
@@ -40,7 +44,7 @@ class Groups(NamedTuple):
 
     column: str
     values: tuple[str, ...]  # all that the column has
-    treated_value: str
+    treated_values: tuple[str, ...]
     control_value: str
     treated: Flags
     control: Flags
@@ -48,30 +52,34 @@ class Groups(NamedTuple):
 
 def says_no(text: str) -> bool:
     """Whether a value says that something did not happen, as "No", "0" and "No e-mail" do."""
-    return yes_or_no(label_key(text)) is False or says(_IS_NEGATED, text)
+    is_no = yes_or_no(label_key(text)) is False
+    return is_no or text in ("-", BLANK) or says(_IS_NEGATED, text)
 
 
 def _keys(file: FileColumns, name: str) -> set[str]:
     return {label_key(text) for text in file.text(name).dropna().unique()}
 
 
+def _is_a_flag(file: FileColumns, name: str) -> bool:
+    """Whether a column has only words for yes and no, or an x among blanks."""
+    keys = _keys(file, name)
+    return bool(keys) and (keys == {"x"} or None not in map(yes_or_no, keys))
+
+
 def names_a_control_group(file: FileColumns, name: str) -> bool:
     """Whether a column has a value such as `control`, or is a flag such as `is_treated`."""
-    if says(_IS_CONTROL, name) or says(_IS_TREATED, name):
-        answers = set(map(yes_or_no, _keys(file, name)))
-        if answers and None not in answers:
-            return True
+    if (says(_IS_CONTROL, name) or says(_IS_TREATED, name)) and _is_a_flag(file, name):
+        return True
     return any(says(_IS_CONTROL, text) for text in file.whole.words(name, 3 * MOST_GROUPS))
 
 
 def evident_columns(file: FileColumns) -> list[str]:
-    """The columns that plainly say who was treated, with a call list's own first."""
+    """The columns that plainly say who was treated: those with a control group, if any have one."""
     calls = matching(CALL, file.grid.names)
     calls = [name for name in calls if _keys(file, name) <= {CALLED, HELD_BACK, NOT_LISTED}]
-    others = (name for name in file.grid.names if names_a_control_group(file, name))
-    return sorted(
-        dict.fromkeys([*calls, *others]), key=lambda n: not names_a_control_group(file, n)
-    )
+    trials = [name for name in file.grid.names if names_a_control_group(file, name)]
+    flags = [n for n in file.grid.names if says(_IS_CONTACTED, n) and _is_a_flag(file, n)]
+    return sorted(trials, key=lambda name: name not in calls) or calls or flags
 
 
 def treatment_column(file: FileColumns, options: TreatmentOptions) -> str:
@@ -81,8 +89,10 @@ def treatment_column(file: FileColumns, options: TreatmentOptions) -> str:
     evident = evident_columns(file)
     if len(evident) == 1 or (evident and matching(CALL, evident[:1])):
         return evident[0]
-    others = file.readable(name for name in file.grid.names if not name_rank(name))
-    few = [name for name, cells in others.items() if 2 <= cells.nunique() <= MOST_GROUPS]
+    others = file.readable(
+        n for n in file.grid.names if not (name_rank(n) or says(_IS_A_RESPONSE, n))
+    )
+    few = [name for name, cells in others.items() if 1 < cells.nunique(False) <= MOST_GROUPS]
     few.sort(key=lambda name: (not says(OF_AN_OFFER, name), not says(_OF_A_GROUP, name)))
     if choices := evident or few:
         text = (
@@ -101,6 +111,7 @@ class _Sides:
     """What each value of a treatment column says: "control", "no", or None for the treated."""
 
     def __init__(self, marks: pd.Series, options: TreatmentOptions) -> None:
+        marks = marks.fillna(BLANK) if marks.nunique() == 1 else marks
         self.name, self.values = str(marks.name), LabelValues(marks)
         if not 0 < len(self.values.texts) <= MOST_GROUPS:
             raise TableError(
@@ -128,8 +139,9 @@ class _Sides:
             return "control" if k == self.control else None
         if self.control is not None and len(self.values.texts) == 2:
             return None
-        answer = yes_or_no(label_key(text))
-        if answer is not None and (says(_IS_CONTROL, self.name) or says_no(self.name)):
+        answer = {BLANK: False, "x": True, "X": True}.get(text, yes_or_no(label_key(text)))
+        is_inverse = says(_IS_CONTROL, self.name) or says(_IS_WITHHELD, self.name)
+        if answer is not None and (is_inverse or says_no(self.name)):
             return "control" if answer else None  # as under `is_control` or `not_called`
         return "control" if says(_IS_CONTROL, text) else "no" if says_no(text) else None
 
@@ -159,6 +171,12 @@ def read_groups(marks: pd.Series, options: TreatmentOptions) -> Groups:
     """The treated and the control group. Raises a Question if their values are unclear."""
     sides = _Sides(marks, options)
     name, texts, codes = sides.name, sides.values.texts, sides.values.codes
+    if says(_IS_A_RESPONSE, name):
+        raise TableError(
+            f"'{name}' says who responded, and customers choose that themselves. Name the column "
+            "that says who was meant to get the offer, reached or not.",
+            "treatment",
+        )
     if len(texts) == 1:
         raise TableError(
             f"'{name}' has only the value '{texts[0]}'. An effect is measured against a control "
@@ -174,10 +192,16 @@ def read_groups(marks: pd.Series, options: TreatmentOptions) -> Groups:
         raise Question(text, "untreated", (texts[unlisted[0]],))
     if len(controls := controls or sides.having("no")) != 1:
         raise sides.which("untreated", controls)
+    (control,) = controls
     offers = sides.having(None) if sides.treated is None else [sides.treated]
-    if len(offers) != 1:
+    if sides.treated is None and matching(CALL, [name]):
+        # Callers note outcomes here, such as "no answer". Those customers were listed all the same.
+        unlisted = [k for k, text in enumerate(texts) if yes_or_no(label_key(text)) is False]
+        offers = [k for k, text in enumerate(texts) if k not in (control, *unlisted)]
+    elif len(offers) > 1:
         raise sides.which("treated", offers)
-    (offer,), (control,) = offers, controls
-    return Groups(
-        name, tuple(texts), texts[offer], texts[control], codes == offer, codes == control
-    )
+    if not offers:
+        raise sides.which("treated")
+    offered = tuple(texts[k] for k in offers)
+    treated = np.isin(codes, offers)
+    return Groups(name, tuple(texts), offered, texts[control], treated, codes == control)

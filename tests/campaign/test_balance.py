@@ -29,6 +29,8 @@ def test_random_groups_are_seldom_doubted():
     [
         {"offer_accepted": 1 * (CALLED & SOME)},
         {"agent": pd.Series("north desk", FRAME.index).where(CALLED)},
+        {"agent": np.where(CALLED, "north desk", "-")},
+        {"last_contact": pd.Timestamp("2025") - pd.to_timedelta(FRAME.index % 90 * ~CALLED, "D")},
         {"fee_after": FRAME["fee"] - 10 * CALLED},
         {"final_bill": FRAME["fee"].where(LEFT, 0)},
         {"logins": (FRAME.index % 9) * ~(LEFT & (FRAME.index % 10 > 0))},
@@ -45,6 +47,8 @@ def test_a_column_recorded_after_the_offer_changes_nothing(column):
     "column",
     [
         {"is_vip": 1 * (CALLED & SOME)},
+        {"email": pd.Series([f"{k}@example.org" for k in FRAME.index]).where(CALLED)},
+        {"marketing_consent_accepted": 1 * CALLED},
         {"region": np.where(CALLED, "North", "South")},
         {"phone": pd.Series([f"+44 20 {k:06}" for k in FRAME.index]).mask(~CALLED & SOME)},
         {"joined": pd.Timestamp("2024") + pd.to_timedelta(FRAME.index % 300 + 60 * CALLED, "D")},
@@ -65,11 +69,22 @@ def test_those_not_listed_show_whether_a_column_came_with_the_call(among_unliste
 
 
 def test_lists_are_compared_on_their_own_columns_and_not_on_the_later_files():
-    *lists, later = apart(FRAME)
+    *lists, later = apart(FRAME.assign(probability=0.5 - FRAME["months"] / 150))
     later["fee"] -= 20 * CALLED
     assert churnsift.measure(later, lists)["verdict"] == "worked"
     *lists, later = apart(trial(by_risk=True))
     assert churnsift.measure(later[["customer_id", "churn"]], lists)["verdict"] == "not random"
+
+
+def test_bare_lists_are_compared_on_the_later_file():
+    *lists, later = apart(trial(by_risk=True))
+    found = churnsift.measure(later, [part[["customer_id", "call"]] for part in lists])
+    assert found["unbalanced"] == ["months"]
+
+
+def test_a_list_that_a_spreadsheet_rounded_is_still_random():
+    calls, controls, later = apart(FRAME.assign(probability=0.38 + FRAME["fee"] / 1000))
+    assert churnsift.measure(later, [calls.round(2), controls])["verdict"] == "worked"
 
 
 def test_outcomes_that_are_missing_in_one_group_give_no_effect():

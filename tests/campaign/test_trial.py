@@ -34,6 +34,8 @@ def respelt(name, treated, control):
         (("treated", 1, 0), {}),
         (("is_control", False, True), {}),
         (("holdout", "N", "Y"), {}),
+        (("contacted", "x", None), {}),
+        (("excluded", 0, 1), {"treatment": "excluded"}),
         (("mailed", "Ja", "Nein"), {"treatment": "mailed"}),
         (("not_called", 0, 1), {"treatment": "not_called"}),
         (("offer", "10% off", "None"), {"treatment": "offer"}),
@@ -50,7 +52,7 @@ def test_the_groups_may_be_written_in_many_ways(column, options):
 @pytest.mark.parametrize(
     ("frame", "options", "asked", "first"),
     [
-        (respelt("contacted", "yes", "no"), {}, "treatment", "contacted"),
+        (respelt("voucher", "yes", "no"), {}, "treatment", "voucher"),
         (respelt("cell", "A", "B"), {"treatment": "cell"}, "untreated", "A"),
         (respelt("call", "yes", "no"), {}, "untreated", "no"),
         (FRAME, {"treated": "si!?"}, "treated", "yes"),
@@ -84,6 +86,31 @@ def test_the_lists_are_joined_to_a_later_file(later):
     assert counts(churnsift.measure(later, [CALLS, CONTROLS])) == TRUTH
 
 
+def test_callers_notes_and_another_case_of_identifiers_lose_nobody():
+    notes = [["yes", "done", "no answer"][k % 3] for k in range(len(CALLS))]
+    lists = [part.assign(customer_id="K" + part["customer_id"]) for part in (CALLS, CONTROLS)]
+    later = LATER.assign(customer_id="k" + LATER["customer_id"])
+    assert counts(churnsift.measure(later, [lists[0].assign(call=notes), lists[1]])) == TRUTH
+
+
+def test_those_not_reached_cannot_be_taken_off_the_list():
+    frame = FRAME.assign(probability=0.5 - FRAME["months"] / 150)
+    earlier = frame[frame["churn"] == 1].assign(
+        call="no", customer_id=lambda f: "E" + f["customer_id"]
+    )
+    assert counts(churnsift.measure(pd.concat([frame, earlier]))) == TRUTH
+    frame.loc[(frame["call"] == "yes") & (frame.index % 5 == 0), "call"] = "no"
+    *_, later = apart(frame)
+    for given in ((frame,), (later, [frame.drop(columns="churn")])):
+        with pytest.raises(churnsift.InputError, match="listed but not reached"):
+            churnsift.measure(*given)
+
+
+def test_taking_the_offer_is_no_treatment():
+    with pytest.raises(churnsift.InputError, match="customers choose that themselves"):
+        churnsift.measure(respelt("offer_accepted", 1, 0), treatment="offer_accepted")
+
+
 def test_a_built_table_gives_the_outcomes_at_the_lists_date():
     dated = [part.assign(as_of="2025-03-31") for part in (CALLS, CONTROLS, LATER)]
     later = pd.concat([LATER.assign(as_of="2025-02-28", churn=0), dated.pop()])
@@ -96,7 +123,7 @@ def test_a_built_table_gives_the_outcomes_at_the_lists_date():
         (LATER, [CALLS], "against a control group"),
         (LATER, [CALLS.drop(columns="call"), CONTROLS], "does not say who was called"),
         (LATER, [CALLS, CALLS[:9].assign(call="control")], "rows in both groups"),
-        (LATER[:600], [CALLS, CONTROLS], "lacks 600 of the list's 1,200"),
+        (LATER[:1100], [CALLS, CONTROLS], "lacks 100 of the list's 1,200"),
         (pd.concat([LATER, LATER.assign(churn=0)]), [CALLS, CONTROLS], "different outcomes"),
         (LATER.drop(columns="customer_id"), [CALLS, CONTROLS], "no column 'customer_id'"),
         (LATER, [FRAME[["call"]].reset_index(names="row")], "no customers' identifiers"),

@@ -39,6 +39,7 @@ def test_the_marks_may_be_respelt_or_lack_a_control_group(model):
     [
         ("group", ("Offer", "Holdout", None), {}),
         ("treated", (1, 0, 0), {}),
+        ("Contacted", ("Y", "N", "N"), {}),
         ("mailed", ("yes", "no", "no"), {"treatment": "mailed"}),
         ("cell", ("A", "B", None), {"treatment": "cell", "treated": "A"}),
     ],
@@ -48,6 +49,13 @@ def test_any_column_may_say_who_was_treated(model, name, words, options):
     marks = later.pop("call").map(dict(zip(["yes", "control", "no"], words, strict=True)))
     found = model.check(later.assign(**{name: marks}), **options)
     assert found["rows"] == (marks != words[0]).sum()
+
+
+def test_the_list_may_be_given_beside_the_later_file(model):
+    later = after_campaign(model, month(6000, 1))
+    listed = later.loc[later["call"] != "no", ["customer_id", "call"]]
+    found, joined = model.check(later.drop(columns="call"), lists=[listed]), model.check(later)
+    assert (found["rows"], found["auc"]) == (joined["rows"], joined["auc"])
 
 
 def test_a_real_change_still_shows_among_those_not_called(model):

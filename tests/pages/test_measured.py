@@ -3,6 +3,7 @@
 import churnsift
 from churnsift.core.session.trial_files import TrialFiles
 from churnsift.pages.ui import projects
+from later import after_campaign, model_of, month
 from pagetest import Pages
 from trials import apart, trial
 
@@ -45,3 +46,16 @@ def test_the_loaded_table_can_be_measured_once_its_questions_are_answered():
     assert "The offer drove customers away" in pages.set("trial_treated", "B")
     pages.press("close_outcomes")
     assert vars(pages.visit.campaign.trial) == vars(TrialFiles())
+
+
+def test_the_lists_keep_those_called_out_of_the_models_check():
+    pages, model = Pages("campaign", {}), model_of(month(6000, 0))
+    later = after_campaign(model, month(12_000, 1))
+    pages.give("model_file", "model.json", model.to_bytes())
+    assert "without those called" not in give(
+        pages, "new_file", "l.csv", later.drop(columns="call")
+    )
+    pages.run(campaign_tab="Did it work?")
+    listed = later.loc[later["call"] != "no", ["customer_id", "call"]]
+    assert "holds on l.csv without those called" in give(pages, "trial_lists", "list.csv", listed)
+    assert "The campaign worked" in pages.press("use_as_outcomes")

@@ -50,6 +50,7 @@ class RiskScores(Predictions):
     value_notices: tuple[Notice, ...] = ()  # of the model that predicted the customers' value
     label_question: Question | None = None  # if the label has a word that the model does not know
     treatment: TreatmentOptions = field(default_factory=TreatmentOptions)
+    on_call_list: Flags | None = None  # by row of the file, if a campaign's lists were given
 
     @property
     def is_model_table(self) -> bool:
@@ -121,13 +122,16 @@ class RiskScores(Predictions):
     @cached_property
     def campaign_column(self) -> str | None:
         """The column that says whom a campaign treated, if a later file with outcomes has one."""
-        if self.file is None or self.is_model_table or self.outcomes is None:
+        is_later = not self.is_model_table and self.outcomes is not None
+        if self.file is None or not is_later or self.on_call_list is not None:
             return None
         return campaign_column(self.model, self.file, self.treatment)
 
     @cached_property
     def called(self) -> Flags:
         """The rows whose outcome followed a campaign's call, and so says nothing of the model."""
+        if self.on_call_list is not None and not self.is_model_table:
+            return self.on_call_list[self.frame.index] & self.known
         if self.file is None or self.campaign_column is None:
             return np.zeros(len(self.frame), bool)
         treated = treated_rows(self.file.text(self.campaign_column), self.treatment)

@@ -77,7 +77,7 @@ def _how_many(measured: Measurement) -> str:
     if measured.verdict == "harmed":
         lost = f"{as_count(-saved.high)} to {as_count(-saved.low)}"
         return f"That lost {as_count(-saved.value)} customers ({lost}) who would have stayed."
-    most = f" The save rate is at most {as_percent(rate.high)}." if rate else ""
+    most = f" The save rate was {_with_interval(rate, as_percent)}." if rate else ""
     return (
         f"The offer may have saved up to {as_count(saved.high)} customers, or driven away up to "
         f"{as_count(-saved.low)}.{most}"
@@ -93,9 +93,9 @@ def findings(measured: Measurement, earnings: Earnings | None) -> str:
     """The sentences that follow the headline."""
     if measured.balance.before:
         return (
-            "Unless that was recorded after the offer, the groups were not drawn at random. Then "
-            f"it says nothing of the offer that {_churn(measured)}. Next time, draw the control "
-            "group at random from those who would get the offer."
+            f"{_churn(measured)}, but that gap may come from who was chosen. Unless the column "
+            "was recorded after the offer, this was no random trial. If the file pools several "
+            "campaigns, measure each on its own."
         )
     if measured.balance.unknown:
         return "Those without an outcome may be the leavers. Add everybody's outcome."
@@ -107,7 +107,8 @@ def findings(measured: Measurement, earnings: Earnings | None) -> str:
             f"{needed.control:,}, beside {needed.treated:,} who get the offer."
         )
     if earnings:
-        text = f"After a spend of {money(earnings.spend)}, the profit is "
+        start = "It did not pay: after" if earnings.profit.high < 0 else "After"
+        text = f"{start} a spend of {money(earnings.spend)}, the profit is "
         text += _with_interval(earnings.profit, money)
         if earnings.on_spend:
             text += f", a return on the spend of {_with_interval(earnings.on_spend, as_percent)}"
@@ -119,7 +120,7 @@ def notices(measured: Measurement) -> list[Notice]:
     """How the trial was read, and how its groups compare."""
     trial, balance, groups = measured.trial, measured.balance, measured.trial.groups
     text = (
-        f"Under '{groups.column}', '{groups.treated_value}' got the offer, and "
+        f"Under '{groups.column}', {listed(groups.treated_values)} got the offer, and "
         f"'{groups.control_value}' was held back."
     )
     if len(trial.unlisted):
@@ -139,7 +140,7 @@ def notices(measured: Measurement) -> list[Notice]:
             "after the offer."
         )
         notes.append(Notice("unbalanced", text, Option("drop")))
-    elif compared := balance.columns - len(balance.afterwards):
+    elif compared := balance.columns - len(balance.afterwards) - len(balance.following):
         text = f"In {counted(compared, 'other column')}, the groups are as alike as random ones."
         notes.append(Notice("balanced", text))
     else:
@@ -148,6 +149,9 @@ def notices(measured: Measurement) -> list[Notice]:
     if balance.afterwards:
         text = f"Took {listed(balance.afterwards)} as recorded after the offer."
         notes.append(Notice("afterwards", text))
+    if balance.following:
+        text = f"In {listed(balance.following)}, the groups differ only as far as their churn does."
+        notes.append(Notice("following", text))
     if measured.are_comparable:
         notes.append(Notice("intervals", "The ranges are 95% intervals."))
     return notes

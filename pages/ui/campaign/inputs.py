@@ -110,7 +110,7 @@ def kept_model(visit: Visit) -> KeptModel[Any] | Job[Any] | None:
         value_model = visit.campaign.find_value_model(visit.models)
         if value_model and isinstance(waiting := _final(visit, value_model, "value"), Job):
             return waiting
-    customers = Customers(visit.campaign.file, visit.loaded)
+    customers = Customers(visit.campaign.file, visit.loaded, visit.campaign.trial)
     return KeptModel(
         named, final.with_base_rate(named.base_rate), customers, customers.file_for(named)
     )
@@ -153,9 +153,8 @@ def scoring(visit: Visit, kept: KeptClassifier) -> Job[RiskScores | Question] | 
     if kept.upload is None and kept.result is None:
         return None
     asked = kept.model, kept.upload, visit.campaign.value_source(visit.models)
-    return _ensure_job(
-        visit, "score", asked, partial(kept.customers.score, kept.named.snapshot(), *asked)
-    )
+    work = partial(kept.customers.score, kept.named.snapshot(), *asked)
+    return _ensure_job(visit, "score", (*asked, kept.upload and visit.campaign.trial.lists), work)
 
 
 def predicting(visit: Visit, kept: KeptRegressor) -> Job[NumberPredictions | Question] | None:

@@ -90,7 +90,7 @@ def _reading(given: CampaignInputs, measured: Measurement) -> None:
 
     choices = {
         "treatment": ([groups.column, *trial.compared], groups.column),
-        "treated": (groups.values, groups.treated_value),
+        "treated": (groups.values, groups.treated_values[0]),
         "untreated": (groups.values, groups.control_value),
         "target": (trial.later.grid.names, trial.label),
     }

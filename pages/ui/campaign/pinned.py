@@ -67,7 +67,10 @@ def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[st
     """Each churn model's rows about its profit on held-out customers, once that is computed."""
     models = [model for model in models if model.target_type.offers("campaign")]
     snapshots, given = [model.snapshot() for model in models], visit.campaign
-    customers, values = Customers(given.file, visit.loaded), given.value_source(visit.models)
+    customers, values = (
+        Customers(given.file, visit.loaded, given.trial),
+        given.value_source(visit.models),
+    )
     asked = [(m.key, m.base_rate, m.refit_all, customers.file_for(m)) for m in models]
 
     def work(control: Control) -> dict[NamedModel, Evaluated | None]:
@@ -79,7 +82,7 @@ def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[st
                 by_model[model] = customers.evaluate(snapshots[done], values, quiet)
         return by_model
 
-    job = visit.jobs.ensure("pinned", (*asked, values), work)
+    job = visit.jobs.ensure("pinned", (*asked, values, given.trial.lists), work)
     if not progress.follow(job, inputs.QUICK_SECONDS) or job.value is None:
         return {}
     by_model = job.value
