@@ -26,10 +26,14 @@ from churnsift.core.table.values.numeric import as_numbers
 ERROR_RATE = 0.01
 CUTS, MOST_LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9), 20  # a number's quantiles; a category's values
 NEARLY_ALL, ENOUGH_UNLISTED = 0.99, 30
-_AFTERWARDS = re.compile(r"\b(after(?! hours)|afterwards|post(?! code| paid))\b")
+_AFTERWARDS = re.compile(
+    r"\b(after|afterwards|post)($| (the )?(offer|campaign|call|contact|treat|period))|"
+    r"^post (?!code|paid)"
+)
 # Who can or may be contacted is settled before the offer, and often decides who gets it.
 _OF_ELIGIBILITY = re.compile(
-    r"\b(consent|opt|permi|eligib|allow|contactable|do not)|(phone|mobile|mail|number|address)$"
+    r"\b(consent|opt|permi|eligib|allow|contactable|do not|ok to|may\b|can\b)|"
+    r"(phone|mobile|mail|number|address)$"
 )
 
 
@@ -59,6 +63,9 @@ def _traits(values: pd.Series) -> Iterator[tuple[str, Flags]]:
             yield f"is '{level}'", (values == level).to_numpy(bool)
     elif values.dtype.kind in "fM" and not blank.all():
         numbers = as_numbers(values)
+        if np.isin(numbers[~blank], (0, 1)).all():
+            yield "is 1", numbers == 1
+            return
         word, kind = ("after", "date") if values.dtype.kind == "M" else ("above", "number")
         for cut in np.unique(np.quantile(numbers[~blank], CUTS, method="lower")):
             yield f"is {word} {shown(cut, kind)}", numbers > cut

@@ -26,6 +26,9 @@ from churnsift.core.metrics.base import Estimate, Z, share
 
 # A trial that shows nothing is sized for the save rate that it saw, but within these limits.
 LEAST_SAVE_RATE, HOPED_SAVE_RATE = 0.1, 0.3
+IMPLAUSIBLE = (
+    0.9  # a save rate that is surely higher comes from a column recorded after the outcome
+)
 Verdict = Literal["worked", "harmed", "no effect", "too small", "not random"]
 
 
@@ -105,6 +108,14 @@ class Measurement:
                 "after the campaign, which includes those who have left since."
             )
         treated, control = (_group(trial.left[rows], pick(trial.weights, rows)) for rows in parts)
+        groups = trial.groups
+        if not groups.is_declared and treated.churn.high < (1 - IMPLAUSIBLE) * control.churn.value:
+            raise TableError(
+                f"Hardly anybody with '{groups.treated_values[0]}' under '{groups.column}' left, "
+                "so that column seems to say who took an offer and stayed. Name one that says who "
+                "was meant to get it, reached or not.",
+                "treatment",
+            )
         return cls(trial, treated, control, compare_groups(trial))
 
     @property

@@ -16,6 +16,7 @@ from churnsift.core.base.errors import InputError, TableError
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, listed
+from churnsift.core.campaign import intact
 from churnsift.core.campaign.assignment import (
     Assignment,
     Lists,
@@ -33,14 +34,12 @@ from churnsift.core.table.labels.labels import Label, find_label
 from churnsift.core.table.load import open_grid
 from churnsift.core.table.roles.weights import read_weights, weight_column
 from churnsift.core.table.treatment import (
-    CALL,
     Groups,
     read_groups,
     treatment_column,
 )
 
 MOST_ABSENT = 0.05  # the share of a list that a later file may lack
-MOST_STRAYS = 0.01  # the share of a list that may have been taken off it after the draw
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,29 +102,6 @@ def _check_found(identifiers: pd.Series, found: Ints) -> None:
         )
 
 
-def _strays(columns: pd.DataFrame, groups: Groups) -> Ints:
-    """The rows of a call list that are in neither group, although they rank above its cut-off."""
-    for name in ("expected_profit", "probability"):
-        if matching(CALL, [groups.column]) and name in columns and columns[name].dtype.kind == "f":
-            is_above = (columns[name] > columns[name][groups.treated].min()).to_numpy()
-            return np.flatnonzero(is_above & ~groups.treated & ~groups.control)
-    return np.zeros(0, np.int64)
-
-
-def _check_strays(stayers: int, groups: Groups) -> None:
-    """Refuse a list from which customers were taken after the draw, such as those not reached.
-
-    Only stayers count, since a list of every row also has those who had left before it was made.
-    """
-    if stayers > MOST_STRAYS * groups.treated.sum():
-        raise TableError(
-            f"At least {counted(stayers, 'customer')} in neither group rank among those who were "
-            f"called. If they were listed but not reached, mark them '{groups.treated_values[0]}' "
-            "again: the control group has such customers too, so leaving them out fakes an effect. "
-            "If they were never in the draw, remove their rows."
-        )
-
-
 def _label(later: FileColumns, treatment: str) -> Label:
     try:
         label = find_label(later.whole, later.options, {treatment})
@@ -183,16 +159,17 @@ def read_trial(
             text = f"Skipped {counted(repeats, 'row')} of customers who are there already."
             notices.append(Notice("repeats", text))
         rows = rows[is_first]
-    found, strays, compared = rows, _strays(assigned.columns, groups), assigned.columns.iloc[rows]
+    unwanted = [target, weight, *dropped]
+    columns = assigned.columns.drop(columns=unwanted, errors="ignore")
+    found, strays, compared = rows, intact.strays(columns, groups), columns.iloc[rows]
     if has_lists and identifiers is not None:
         found, strays = (_find_in(later, label, assigned, part) for part in (rows, strays))
         _check_found(identifiers.iloc[rows], found)
         if "probability" not in compared:
             others = read_assignment(later, target, None).columns.reindex(found).set_index(rows)
-            compared = compared.join(others.drop(columns=list(compared), errors="ignore"))
+            compared = compared.join(others.drop(columns=[*compared, *unwanted], errors="ignore"))
     stayed = label.labelled & ~(label.outcomes > 0)
-    _check_strays(int(stayed[strays[strays >= 0]].sum()), groups)
-    compared = compared.drop(columns=[target, weight, *dropped], errors="ignore")
+    intact.check(columns, groups, int(stayed[strays[strays >= 0]].sum()))
     return Trial(
         groups,
         target,
@@ -201,7 +178,7 @@ def read_trial(
         (found >= 0) & label.labelled[found],
         pick(weights, found),
         compared.reset_index(drop=True),
-        assigned.columns[~is_in_trial],
+        columns[~is_in_trial],
         later,
         found,
         tuple(notices),

@@ -111,6 +111,18 @@ def _smaller_class(check: Check) -> tuple[int, str]:
     return min((int(left.sum()), "leaver"), (int((~left).sum()), "stayer"))
 
 
+def _may_be_a_campaign(check: Check) -> list[Notice]:
+    """A caveat if the model seems to fail just as it would after calls that nobody told of."""
+    _, actual, expected = _rates(check, EVERYONE)
+    if check.called or check.verdict == "holds" or actual >= 0.9 * expected:
+        return []
+    text = (
+        "Fewer left than expected. If a campaign ran meanwhile, that may be its success and no "
+        "fault of the model: give its call list before you fit again."
+    )
+    return [Notice("campaign", text, "lists", "treatment")]
+
+
 def remarks(check: Check, names: Names = REAL) -> list[Notice]:
     """Notices that do not affect the verdict: what was checked, other misses, and caveats."""
     model = check.scored.model
@@ -122,7 +134,7 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
         f"{counted(len(check.columns), 'column')} {'was' if len(check.columns) == 1 else 'were'} "
         "searched for segments."
     )
-    notes = [Notice("checked", text)]
+    notes = [Notice("checked", text), *_may_be_a_campaign(check)]
     if check.called:
         column = check.everyone.campaign_column
         source = f"'{column}'" if column else "the call list"
@@ -169,7 +181,7 @@ def notices(check: Check, names: Names = REAL) -> list[Notice]:
 
 def checked_part(check: Check, file: str) -> str:
     """The file's name, and which of its customers were left out."""
-    return f"{file} without those called" if check.called else file
+    return f"{file}, among those not called" if check.called else file
 
 
 def headline(check: Check, file: str) -> str:
@@ -186,7 +198,8 @@ def headline(check: Check, file: str) -> str:
 
 def in_brief(check: Check, file: str, names: Names) -> str:
     """The verdict, and the first thing that it rests on."""
-    return " ".join([headline(check, file), *(n.text for n in findings(check, names)[:1])])
+    reasons = [*findings(check, names)[:1], *_may_be_a_campaign(check)]
+    return " ".join([headline(check, file), *(notice.text for notice in reasons)])
 
 
 def summary(check: Check, wording: Wording) -> dict[str, Any]:

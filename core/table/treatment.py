@@ -30,11 +30,11 @@ _IS_CONTROL = re.compile(f"^{_GROUP.format(_CONTROL)}$")
 _IS_TREATED = re.compile(f"^(was )?{_GROUP.format('treat(ed|ment)?')}$")
 _IS_NEGATED = re.compile(r"^(no|not|non|none|nothing|without)\b")
 _IS_CONTACTED = re.compile(r"^(is |was )?(called|contacted|offered|targeted)( flag)?$")
-_IS_WITHHELD = re.compile(r"\b(exclu|suppress|withh|skipped)")
+_IS_WITHHELD = re.compile(r"\b(exclu|suppress|withh|skipped|(no|not|non|out)\b|un\w+ed\b)")
 _IS_A_RESPONSE = re.compile(r"\b(accept|respon|redeem|reached|answered|click|opened|took|taken)")
 OF_AN_OFFER = re.compile(
     rf"{_IS_A_RESPONSE.pattern}|\b(offer|campaign|call(ed|er)?\b|contact|treat|discount|voucher|"
-    r"coupon|promo|sent\b|agent|attempt|outcome|disposition)"
+    r"coupon|promo|sent\b|agent|attempt|outcome|disposition|notes?\b|channel)"
 )
 _OF_A_GROUP = re.compile(r"\b(group|segment|variant|version|arm|cell|test|experiment|bucket)$")
 
@@ -49,11 +49,21 @@ class Groups(NamedTuple):
     treated: Flags
     control: Flags
 
+    @property
+    def is_declared(self) -> bool:
+        """Whether the file itself calls one group a control group."""
+        return says(_IS_CONTROL, self.control_value) or says(_IS_CONTROL, self.column)
+
 
 def says_no(text: str) -> bool:
     """Whether a value says that something did not happen, as "No", "0" and "No e-mail" do."""
     is_no = yes_or_no(label_key(text)) is False
     return is_no or text in ("-", BLANK) or says(_IS_NEGATED, text)
+
+
+def _is_unlisted(text: str) -> bool:
+    key = label_key(text)
+    return yes_or_no(key) is False or key in ("not listed", "unlisted", "skip", "-", BLANK)
 
 
 def _keys(file: FileColumns, name: str) -> set[str]:
@@ -87,7 +97,8 @@ def treatment_column(file: FileColumns, options: TreatmentOptions) -> str:
     if options.treatment:
         return find_column(options.treatment, file.grid.names, "treatment")
     evident = evident_columns(file)
-    if len(evident) == 1 or (evident and matching(CALL, evident[:1])):
+    is_trial = len(evident) == 1 and names_a_control_group(file, evident[0])
+    if is_trial or matching(CALL, evident[:1]):
         return evident[0]
     others = file.readable(
         n for n in file.grid.names if not (name_rank(n) or says(_IS_A_RESPONSE, n))
@@ -96,8 +107,8 @@ def treatment_column(file: FileColumns, options: TreatmentOptions) -> str:
     few.sort(key=lambda name: (not says(OF_AN_OFFER, name), not says(_OF_A_GROUP, name)))
     if choices := evident or few:
         text = (
-            f"Which column says who got the offer? It could be {listed(choices)}. If none does, "
-            "give the call list and its control group too."
+            "Which column says who got the offer, and who was held back at random? It could be "
+            f"{listed(choices)}. If none does, give the call list and its control group too."
         )
         raise Question(text, "treatment", tuple(choices), "lists")
     raise TableError(
@@ -140,8 +151,7 @@ class _Sides:
         if self.control is not None and len(self.values.texts) == 2:
             return None
         answer = {BLANK: False, "x": True, "X": True}.get(text, yes_or_no(label_key(text)))
-        is_inverse = says(_IS_CONTROL, self.name) or says(_IS_WITHHELD, self.name)
-        if answer is not None and (is_inverse or says_no(self.name)):
+        if answer is not None and (says(_IS_CONTROL, self.name) or says(_IS_WITHHELD, self.name)):
             return "control" if answer else None  # as under `is_control` or `not_called`
         return "control" if says(_IS_CONTROL, text) else "no" if says_no(text) else None
 
@@ -196,7 +206,7 @@ def read_groups(marks: pd.Series, options: TreatmentOptions) -> Groups:
     offers = sides.having(None) if sides.treated is None else [sides.treated]
     if sides.treated is None and matching(CALL, [name]):
         # Callers note outcomes here, such as "no answer". Those customers were listed all the same.
-        unlisted = [k for k, text in enumerate(texts) if yes_or_no(label_key(text)) is False]
+        unlisted = [k for k, text in enumerate(texts) if _is_unlisted(text)]
         offers = [k for k, text in enumerate(texts) if k not in (control, *unlisted)]
     elif len(offers) > 1:
         raise sides.which("treated", offers)

@@ -44,6 +44,7 @@ CONTROLS = {
     "class_weight": "Class weights: {}",
     "max_levels": "Most levels of a category",
     "control": "Control group, %",
+    "lists": "Did it work?",
     "value_column": "Customer value from",
 }
 ON_A_MODEL = {"suspect": "Leave the leak out", "ageing": "Count dates as ages"}  # by code

@@ -49,6 +49,8 @@ def test_a_column_recorded_after_the_offer_changes_nothing(column):
         {"is_vip": 1 * (CALLED & SOME)},
         {"email": pd.Series([f"{k}@example.org" for k in FRAME.index]).where(CALLED)},
         {"marketing_consent_accepted": 1 * CALLED},
+        {"ok_to_call": 1 * CALLED},
+        {"after_sales_plan": 1 * (CALLED & SOME)},
         {"region": np.where(CALLED, "North", "South")},
         {"phone": pd.Series([f"+44 20 {k:06}" for k in FRAME.index]).mask(~CALLED & SOME)},
         {"joined": pd.Timestamp("2024") + pd.to_timedelta(FRAME.index % 300 + 60 * CALLED, "D")},

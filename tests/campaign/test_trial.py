@@ -34,7 +34,8 @@ def respelt(name, treated, control):
         (("treated", 1, 0), {}),
         (("is_control", False, True), {}),
         (("holdout", "N", "Y"), {}),
-        (("contacted", "x", None), {}),
+        (("contacted", "x", None), {"treatment": "contacted"}),
+        (("uncontacted", 0, 1), {"treatment": "uncontacted"}),
         (("excluded", 0, 1), {"treatment": "excluded"}),
         (("mailed", "Ja", "Nein"), {"treatment": "mailed"}),
         (("not_called", 0, 1), {"treatment": "not_called"}),
@@ -52,7 +53,7 @@ def test_the_groups_may_be_written_in_many_ways(column, options):
 @pytest.mark.parametrize(
     ("frame", "options", "asked", "first"),
     [
-        (respelt("voucher", "yes", "no"), {}, "treatment", "voucher"),
+        (respelt("contacted", "yes", "no"), {}, "treatment", "contacted"),
         (respelt("cell", "A", "B"), {"treatment": "cell"}, "untreated", "A"),
         (respelt("call", "yes", "no"), {}, "untreated", "no"),
         (FRAME, {"treated": "si!?"}, "treated", "yes"),
@@ -106,9 +107,23 @@ def test_those_not_reached_cannot_be_taken_off_the_list():
             churnsift.measure(*given)
 
 
+def test_nor_can_they_be_deleted_from_it():
+    ranked = FRAME.sort_values("months").assign(rank=range(1, 1201), reason_1="months is low")
+    ranked["probability"] = 0.5 - ranked["months"] / 150
+    assert counts(churnsift.measure(ranked)) == TRUTH
+    fewer = ranked[ranked["rank"] % 7 > 0]
+    with pytest.raises(Question, match="the list lacks 171 customers") as question:
+        churnsift.measure(fewer)
+    (answer,) = question.value.answers.values()
+    assert churnsift.measure(fewer, drop=answer.value)["effect"] is not None
+
+
 def test_taking_the_offer_is_no_treatment():
     with pytest.raises(churnsift.InputError, match="customers choose that themselves"):
         churnsift.measure(respelt("offer_accepted", 1, 0), treatment="offer_accepted")
+    stayed = respelt("offer", 1, 0).assign(offer=lambda f: f["offer"] * (1 - f["churn"]))
+    with pytest.raises(churnsift.InputError, match="who took an offer and stayed"):
+        churnsift.measure(stayed, treatment="offer")
 
 
 def test_a_built_table_gives_the_outcomes_at_the_lists_date():

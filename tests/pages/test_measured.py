@@ -37,8 +37,8 @@ def test_the_loaded_table_can_be_measured_once_its_questions_are_answered():
     pages = Pages("lp_svm", table)
     pages.press("keep")
     pages.run(page="campaign", campaign_tab="Did it work?")
-    assert "Which column says who got the offer?" in pages.press("use_as_outcomes")
-    assert "held back at random?" in pages.press("trial_answer_0")
+    assert "Which column says who got the offer" in pages.press("use_as_outcomes")
+    assert "Which value of 'cell'" in pages.press("trial_answer_0")
     assert "No effect can be claimed" in pages.press("trial_answer_0")
     assert not any(button.key == "use_save_rate" for button in pages.app.button)
     pages.set("trial_drop", ["fee"])
@@ -52,10 +52,10 @@ def test_the_lists_keep_those_called_out_of_the_models_check():
     pages, model = Pages("campaign", {}), model_of(month(6000, 0))
     later = after_campaign(model, month(12_000, 1))
     pages.give("model_file", "model.json", model.to_bytes())
-    assert "without those called" not in give(
-        pages, "new_file", "l.csv", later.drop(columns="call")
-    )
+    assert "If a campaign ran" in give(pages, "new_file", "l.csv", later.drop(columns="call"))
     pages.run(campaign_tab="Did it work?")
     listed = later.loc[later["call"] != "no", ["customer_id", "call"]]
-    assert "holds on l.csv without those called" in give(pages, "trial_lists", "list.csv", listed)
+    assert "holds on l.csv, among those not called" in give(
+        pages, "trial_lists", "list.csv", listed
+    )
     assert "The campaign worked" in pages.press("use_as_outcomes")

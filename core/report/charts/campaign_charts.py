@@ -88,9 +88,7 @@ def groups_figure(measured: Measurement) -> go.Figure:
         style.label(f"<b>{rate.value:.1%}</b>", rate.high, row, xanchor="left", xshift=6)
         for row, rate in enumerate(churn)
     ]
-    axis = style.axis(
-        "Share who left, with its 95% interval", range=[0, 1.2 * end], tickformat="~%"
-    )
+    axis = style.axis("Left, with a 95% interval", range=[0, 1.4 * end], tickformat="~%")
     return style.bar_figure(["Got the offer", "Held back"], bars, 170, axis, annotations=labels)
 
 

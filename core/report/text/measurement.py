@@ -47,10 +47,9 @@ def _churn(measured: Measurement) -> str:
 
 
 def _contrast(difference: Difference) -> str:
-    return (
-        f"'{difference.column}' {difference.trait} for {difference.treated:.1%} of those who got "
-        f"the offer, against {difference.control:.1%} of those held back"
-    )
+    shares = (difference.treated, "who got the offer"), (difference.control, "held back")
+    more, fewer = (f"{share:.1%} of those {who}" for share, who in sorted(shares, reverse=True))
+    return f"'{difference.column}' {difference.trait} for {more}, against {fewer}"
 
 
 def headline(measured: Measurement) -> str:
@@ -77,7 +76,8 @@ def _how_many(measured: Measurement) -> str:
     if measured.verdict == "harmed":
         lost = f"{as_count(-saved.high)} to {as_count(-saved.low)}"
         return f"That lost {as_count(-saved.value)} customers ({lost}) who would have stayed."
-    most = f" The save rate was {_with_interval(rate, as_percent)}." if rate else ""
+    is_precise = rate and measured.verdict == "no effect"
+    most = f" The save rate is at most {as_percent(rate.high)}." if rate and is_precise else ""
     return (
         f"The offer may have saved up to {as_count(saved.high)} customers, or driven away up to "
         f"{as_count(-saved.low)}.{most}"
@@ -102,9 +102,10 @@ def findings(measured: Measurement, earnings: Earnings | None) -> str:
     sentences = [_how_many(measured)]
     if measured.verdict == "too small":
         needed = measured.needed
+        is_same = needed.treated == measured.treated.rows
         sentences.append(
-            f"To show a save rate of {measured.aim:.0%}, it takes a control group of about "
-            f"{needed.control:,}, beside {needed.treated:,} who get the offer."
+            f"Showing a save rate of {measured.aim:.0%} would take a control group of about "
+            f"{needed.control:,}{'' if is_same else ', and as many who get the offer'}."
         )
     if earnings:
         start = "It did not pay: after" if earnings.profit.high < 0 else "After"
