@@ -30,7 +30,7 @@ _IS_CONTROL = re.compile(f"^{_GROUP.format(_CONTROL)}$")
 _IS_TREATED = re.compile(f"^(was )?{_GROUP.format('treat(ed|ment)?')}$")
 _IS_NEGATED = re.compile(r"^(no|not|non|none|nothing|without)\b")
 _IS_CONTACTED = re.compile(r"^(is |was )?(called|contacted|offered|targeted)( flag)?$")
-_IS_WITHHELD = re.compile(r"\b(exclu|suppress|withh|skipped|(no|not|non|out)\b|un\w+ed\b)")
+_IS_WITHHELD = re.compile(r"\b(exclu|suppress|withh|skipped|(no|not|non) |opt(ed)? out|un\w+ed\b)")
 _IS_A_RESPONSE = re.compile(r"\b(accept|respon|redeem|reached|answered|click|opened|took|taken)")
 OF_AN_OFFER = re.compile(
     rf"{_IS_A_RESPONSE.pattern}|\b(offer|campaign|call(ed|er)?\b|contact|treat|discount|voucher|"
@@ -84,12 +84,14 @@ def names_a_control_group(file: FileColumns, name: str) -> bool:
 
 
 def evident_columns(file: FileColumns) -> list[str]:
-    """The columns that plainly say who was treated: those with a control group, if any have one."""
+    """The columns that plainly say who was treated. Those with a control group come first."""
     calls = matching(CALL, file.grid.names)
     calls = [name for name in calls if _keys(file, name) <= {CALLED, HELD_BACK, NOT_LISTED}]
     trials = [name for name in file.grid.names if names_a_control_group(file, name)]
     flags = [n for n in file.grid.names if says(_IS_CONTACTED, n) and _is_a_flag(file, n)]
-    return sorted(trials, key=lambda name: name not in calls) or calls or flags
+    return list(
+        dict.fromkeys([*sorted(trials, key=lambda name: name not in calls), *calls, *flags])
+    )
 
 
 def treatment_column(file: FileColumns, options: TreatmentOptions) -> str:
@@ -97,8 +99,9 @@ def treatment_column(file: FileColumns, options: TreatmentOptions) -> str:
     if options.treatment:
         return find_column(options.treatment, file.grid.names, "treatment")
     evident = evident_columns(file)
-    is_trial = len(evident) == 1 and names_a_control_group(file, evident[0])
-    if is_trial or matching(CALL, evident[:1]):
+    if sum(names_a_control_group(file, name) for name in evident) == 1 or matching(
+        CALL, evident[:1]
+    ):
         return evident[0]
     others = file.readable(
         n for n in file.grid.names if not (name_rank(n) or says(_IS_A_RESPONSE, n))

@@ -36,6 +36,7 @@ def respelt(name, treated, control):
         (("holdout", "N", "Y"), {}),
         (("contacted", "x", None), {"treatment": "contacted"}),
         (("uncontacted", 0, 1), {"treatment": "uncontacted"}),
+        (("offer_yes_no", "Y", "N"), {"treatment": "offer_yes_no"}),
         (("excluded", 0, 1), {"treatment": "excluded"}),
         (("mailed", "Ja", "Nein"), {"treatment": "mailed"}),
         (("not_called", 0, 1), {"treatment": "not_called"}),

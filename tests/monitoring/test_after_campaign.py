@@ -51,6 +51,15 @@ def test_any_column_may_say_who_was_treated(model, name, words, options):
     assert found["rows"] == (marks != words[0]).sum()
 
 
+def test_an_attribute_named_like_a_treatment_hides_no_call_column():
+    def with_flag(frame):
+        return frame.assign(treated=frame.index % 2)
+
+    model = model_of(with_flag(month(3000, 0)), require=["treated", "calls"], shape="linear")
+    later = with_flag(month(3000, 1)).assign(call=["yes", "no", "no"] * 1000)
+    assert model.check(later)["rows"] == 2000
+
+
 def test_the_list_may_be_given_beside_the_later_file(model):
     later = after_campaign(model, month(6000, 1))
     listed = later.loc[later["call"] != "no", ["customer_id", "call"]]
