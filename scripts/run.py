@@ -122,9 +122,9 @@ def test(arguments: list[str]) -> int:
     with subprocess.Popen([PYTHON, "-c", code], cwd=ROOT):
         linted = python("scripts/lint.py")
     threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    # In the files' own order, the long ones do not come last and leave a core idle. Each process
-    # has threads and children of its own, so a third would only crowd two cores.
-    spread = ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
+    # In the files' own order, the long ones do not come last and leave a core idle. A third process
+    # uses the time in which the browser tests wait.
+    spread = ["-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
     tested = abs(python("-m", "pytest", "-q", *spread, *arguments, **threads))
     if linted:  # its messages are far above pytest's summary, which may say that all passed
         print("The lint failed. Its messages are above the tests'. Rerun it with scripts/lint.py.")
