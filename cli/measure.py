@@ -1,9 +1,9 @@
 """The command `churnsift measure`, which tells whether a campaign worked."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+from churnsift.cli.money import ContactCost, OfferCost, Value, ValueColumn
 from churnsift.cli.options import File, Json, expands, flags_of, option
 from churnsift.cli.output import print_json, print_line, print_notices
 from churnsift.cli.running import progress_bar
@@ -18,16 +18,13 @@ Lists = Annotated[
     list[Path] | None,
     option("--list", help="A call list or a control group, if FILE has only outcomes. Repeatable."),
 ]
-_price = partial(option, rich_help_panel="Prices")
 
 
 def prices(
-    value: Annotated[
-        float | None, _price(help="What a kept customer is worth, or a factor for the column.")
-    ] = None,
-    value_column: Annotated[str | None, _price(help="The column of customers' values.")] = None,
-    contact_cost: Annotated[float | None, _price(help="Cost per contact. Default 0.")] = None,
-    offer_cost: Annotated[float | None, _price(help="Cost per offer taken. Default 0.")] = None,
+    value: Value = None,
+    value_column: ValueColumn = None,
+    contact_cost: ContactCost = None,
+    offer_cost: OfferCost = None,
 ) -> Economics | None:
     """The prices of a campaign that has run."""
     return Economics.given(**locals())

@@ -1,4 +1,4 @@
-"""The options of a campaign, which `score` and `report` share."""
+"""The options of a campaign, which `score`, `report` and `measure` share."""
 
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,12 @@ from churnsift.core.saved_model import SavedModel
 from churnsift.core.targets.base import TargetType
 
 _campaign = partial(option, rich_help_panel="Campaign")
+Value = Annotated[
+    float | None, _campaign(help="What a kept customer is worth, or a factor for the column.")
+]
+ValueColumn = Annotated[str | None, _campaign(help="The column of customers' values.")]
+ContactCost = Annotated[float | None, _campaign(help="Cost per contact. Default 0.")]
+OfferCost = Annotated[float | None, _campaign(help="Cost per offer taken. Default 0.")]
 
 
 class CampaignOptions(NamedTuple):
@@ -40,15 +46,13 @@ def require_campaign(kind: TargetType, **given: object) -> None:
 
 
 def campaign_values(
-    value: Annotated[
-        float | None, _campaign(help="What a kept customer is worth, or a factor for the column.")
-    ] = None,
-    value_column: Annotated[str | None, _campaign(help="The column of customers' values.")] = None,
+    value: Value = None,
+    value_column: ValueColumn = None,
     value_model: Annotated[
         Path | None, _campaign(help="A saved model that predicts that value.")
     ] = None,
-    contact_cost: Annotated[float | None, _campaign(help="Cost per contact. Default 0.")] = None,
-    offer_cost: Annotated[float | None, _campaign(help="Cost per offer taken. Default 0.")] = None,
+    contact_cost: ContactCost = None,
+    offer_cost: OfferCost = None,
     save_rate: Annotated[
         float | None, _campaign(help="The share of contacted churners who stay. Default 0.3.")
     ] = None,

@@ -26,9 +26,7 @@ from churnsift.core.metrics.base import Estimate, Z, share
 
 # A trial that shows nothing is sized for the save rate that it saw, but within these limits.
 LEAST_SAVE_RATE, HOPED_SAVE_RATE = 0.1, 0.3
-IMPLAUSIBLE = (
-    0.9  # a save rate that is surely higher comes from a column recorded after the outcome
-)
+IMPLAUSIBLE = 0.9  # a surely higher save rate comes from a column recorded after the outcome
 Verdict = Literal["worked", "harmed", "no effect", "too small", "not random"]
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import InputError, TableError
-from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.campaign import intact
@@ -32,7 +32,7 @@ from churnsift.core.schema.recipe import AS_OF
 from churnsift.core.table.file_columns import FileColumns
 from churnsift.core.table.labels.labels import Label, find_label
 from churnsift.core.table.load import open_grid
-from churnsift.core.table.roles.weights import read_weights, weight_column
+from churnsift.core.table.roles.weights import read_weights, weight_column, weights_notice
 from churnsift.core.table.treatment import (
     Groups,
     read_groups,
@@ -146,8 +146,7 @@ def read_trial(
 
     notices = [notice for notice in label.notices if notice.code != "unlabelled-rows"]
     if weight:
-        text = f"Weighted the rows by '{weight}', which holds the weights of a sample."
-        notices.append(Notice("weights", text, Option("drop", weight)))
+        notices.append(weights_notice(weight))
     rows = np.flatnonzero(is_in_trial := groups.treated | groups.control)
     if (identifiers := assigned.identifiers) is not None and identifiers.name not in dropped:
         facts = groups.treated + (0 if has_lists else 2 * label.outcomes + 4 * label.labelled)
@@ -163,7 +162,8 @@ def read_trial(
     columns = assigned.columns.drop(columns=unwanted, errors="ignore")
     found, strays, compared = rows, intact.strays(columns, groups), columns.iloc[rows]
     if has_lists and identifiers is not None:
-        found, strays = (_find_in(later, label, assigned, part) for part in (rows, strays))
+        found = _find_in(later, label, assigned, rows)
+        strays = _find_in(later, label, assigned, strays) if len(strays) else strays
         _check_found(identifiers.iloc[rows], found)
         if "probability" not in compared:
             others = read_assignment(later, target, None).columns.reindex(found).set_index(rows)

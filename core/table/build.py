@@ -28,7 +28,7 @@ from churnsift.core.table.roles.findings import table_notices
 from churnsift.core.table.roles.interpreter import ColumnInterpreter
 from churnsift.core.table.roles.option_columns import OptionColumns
 from churnsift.core.table.roles.roles import LISTS
-from churnsift.core.table.roles.weights import find_weights, read_weights
+from churnsift.core.table.roles.weights import find_weights, read_weights, weights_notice
 from churnsift.core.table.splits.forward import with_recipe
 from churnsift.core.table.splits.splits import make_split
 from churnsift.core.table.table import Column, Split, Table
@@ -45,8 +45,7 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
     whole = WholeColumns(grid, options)
     table = _read(grid, whole, ReadingPlan(options), notices)
     if weight := find_weights(table):
-        text = f"Weighted the rows by '{weight}', which holds the weights of a sample."
-        notices.append(Notice("weights", text, Option("drop", weight)))
+        notices.append(weights_notice(weight))
     if plan := plan_second_reading(table, len(grid.columns[0]), weight):
         try:
             table = _read(grid, whole, plan, notices)

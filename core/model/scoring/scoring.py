@@ -160,9 +160,9 @@ def score_file(
     treatment = TreatmentOptions.among(reading)
     reading = {name: value for name, value in reading.items() if name not in dict(treatment)}
     apply = partial(score_grid, model, value_column=value_column)
-    scored = replace(
-        apply_to_file(model, source, value_column, reading, apply), treatment=treatment
-    )
+    scored = apply_to_file(model, source, value_column, reading, apply)
+    if treatment.keywords:  # a copy loses what has been computed so far
+        scored = replace(scored, treatment=treatment)
     return scored if all_dates or not model.looks_ahead else scored.newest
 
 

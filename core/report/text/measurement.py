@@ -76,7 +76,7 @@ def _how_many(measured: Measurement) -> str:
     if measured.verdict == "harmed":
         lost = f"{as_count(-saved.high)} to {as_count(-saved.low)}"
         return f"That lost {as_count(-saved.value)} customers ({lost}) who would have stayed."
-    is_precise = rate and measured.verdict == "no effect"
+    is_precise = measured.verdict == "no effect"
     most = f" The save rate is at most {as_percent(rate.high)}." if rate and is_precise else ""
     return (
         f"The offer may have saved up to {as_count(saved.high)} customers, or driven away up to "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import Question, TableError
-from churnsift.core.base.notices import Option
+from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.schema.names import matching, words
 from churnsift.core.schema.options import TableOptions
@@ -75,6 +75,12 @@ def _are_weights(name: str, values: Floats, high: Flags) -> bool | None:
         return True
     few = len(np.unique(values)) <= _FEW_WEIGHTS and len(words(name)) == 1
     return None if few and values.min() <= 1 else False
+
+
+def weights_notice(column: str) -> Notice:
+    """The notice that the rows were weighted by this column."""
+    text = f"Weighted the rows by '{column}', which holds the weights of a sample."
+    return Notice("weights", text, Option("drop", column))
 
 
 def find_weights(table: Table) -> str | None:
