@@ -173,7 +173,6 @@ class Measurement:
         """The value that left with each control, less that which left with each of the treated."""
         trial = self.trial
         cells = trial.column(column)
-        cells = trial.column("predicted_value") if cells is None else cells
         if cells is None or cells.dtype.kind != "f" or cells.isna().all():
             raise OptionError(
                 f"The campaign's files have no column '{column}' with numbers. Add it, or give one "

@@ -105,6 +105,8 @@ def test_a_value_column_counts_what_each_leaver_was_worth():
     found = churnsift.measure(frame, value_column="fee", value=12)
     called = found["treated"]["rows"]
     assert found["profit"] == pytest.approx(12 * called * (lost["control"] - lost["yes"]))
+    with pytest.raises(churnsift.InputError, match="no column 'margin'"):
+        churnsift.measure(frame.assign(predicted_value=frame["fee"]), value_column="margin")
     with pytest.raises(churnsift.InputError, match="empty or 0 for those who have left"):
         churnsift.measure(frame.assign(fee=frame["fee"] * (1 - frame["churn"])), value_column="fee")
 

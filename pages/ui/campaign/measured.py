@@ -135,6 +135,8 @@ def _offer_save_rate(given: CampaignInputs, measured: Measurement) -> None:
 def _result(given: CampaignInputs, measured: Measurement) -> None:
     earnings, economics = None, given.economics
     examples = words.example_prices(economics)
+    if given.value_model:  # a call list holds that model's predictions under this name
+        economics = replace(economics, value_column="predicted_value")
     try:
         # Prices that are all examples would only give an invented profit.
         earnings = measured.earnings(economics) if len(examples) < 3 else None
