@@ -17,8 +17,8 @@ from churnsift.core.io.source import Source
 from churnsift.core.model.base import Model
 from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.formats import version_3
+from churnsift.core.model.scoring.customer_scores import CustomerScores, Scored
 from churnsift.core.model.scoring.predictions import Predictions
-from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.model.scoring.scoring import RecordSources, score_file
 from churnsift.core.records.sources import Sources
 from churnsift.core.table.table import Table
@@ -56,8 +56,8 @@ class SavedModel(Model):
         `score`.
         """
 
-    def as_values(self, scored: RiskScores) -> RiskScores:
-        """The customers `scored` for churn, with this model's predictions added as their value.
+    def as_values(self, scored: Scored) -> Scored:
+        """The `scored` customers, with this model's predictions added as their value.
 
         Raises an OptionError unless this model predicts a number.
         """
@@ -98,7 +98,8 @@ class SavedModel(Model):
         -------
         DataFrame
             Identifier, score, probability, rank, reasons and flags, in the order of the source.
-            For a number, `prediction`, `low` and `high` take the place of score and probability.
+            For a number, `prediction`, `low` and `high` take the place of score and probability,
+            and for a trial, `uplift` does.
             What must be said about the file is in `attrs["notices"]`.
         """
         if isinstance(source, Table):
@@ -106,8 +107,8 @@ class SavedModel(Model):
         scored = shown = self.apply(source, (customers, snapshots, events), all_dates, reading)
         if not_left:
             self.target_type.require("leavers", "not_left")
-            risks = cast(RiskScores, scored)
-            shown = risks.rows(~risks.has_left) if all_dates else risks.remaining
+            everyone = cast(CustomerScores, scored)
+            shown = everyone.rows(~everyone.has_left) if all_dates else everyone.remaining
         frame = shown.listing(carry=[carry] if isinstance(carry, str) else carry)
         frame.attrs["notices"] = worded([*scored.warnings, *scored.notices])
         return frame

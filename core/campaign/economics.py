@@ -16,7 +16,7 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import OptionError
-from churnsift.core.model.scoring.risk_scores import RiskScores
+from churnsift.core.model.scoring.customer_scores import CustomerScores
 from churnsift.core.schema.names import find_column
 
 PRICES = ("value", "contact_cost", "offer_cost", "save_rate")
@@ -91,14 +91,14 @@ class Economics:
             raise OptionError(f"'{name}' holds no numbers. Choose another column for the value.")
         return replace(self, value_column=name)
 
-    def values(self, scored: RiskScores) -> Floats:
+    def values(self, scored: CustomerScores) -> Floats:
         """What keeping each of these customers is worth. A blank counts as the column's median."""
         if (name := self.on(scored.frame).value_column) is None:
             return np.full(len(scored.frame), float(self.value))
         column = scored.amounts(name).where(np.isfinite)
         return column.fillna(column.median()).fillna(0.0).to_numpy() * self.value
 
-    def lacks_leaver_values(self, scored: RiskScores) -> bool:
+    def lacks_leaver_values(self, scored: CustomerScores) -> bool:
         """Whether the value column was emptied or set to zero as customers left."""
         name, stayed = self.on(scored.frame).value_column, scored.known & ~scored.left
         if name is None or not (scored.left.any() and stayed.any()):

@@ -8,14 +8,15 @@ from pydantic import model_validator
 from churnsift.core.base.errors import OptionError
 from churnsift.core.metrics.base import Z
 from churnsift.core.metrics.classification import ClassificationMetrics
-from churnsift.core.model.base import Model, within_horizon
-from churnsift.core.model.baseline import Baseline
+from churnsift.core.model.base import within_horizon
+from churnsift.core.model.baseline import MOST_COLUMNS, Baseline
 from churnsift.core.model.calibration import Calibration
 from churnsift.core.model.evidence import Evidence
 from churnsift.core.model.fingerprint import Fingerprint
 from churnsift.core.model.groups import Counts
+from churnsift.core.model.leaving import LeavingModel
+from churnsift.core.schema.names import matching
 from churnsift.core.schema.notation import Notation
-from churnsift.core.schema.options import Kind
 
 
 def check_base_rate(rate: float | None) -> None:
@@ -33,7 +34,7 @@ def base_rate_percent(rate: float) -> str:
     return f"{100 * rate:.6g}%"
 
 
-class Classifier(Model):
+class Classifier(LeavingModel):
     """A score calibrated to a probability of churn, with its cut-off and its evidence."""
 
     result_columns = "score", "probability"
@@ -64,8 +65,18 @@ class Classifier(Model):
         return self.calibration.base_rate
 
     @property
-    def label_kind(self) -> Kind:
-        return "date" if self.origin.target.dated else "category"
+    def churn_share(self) -> float:
+        return self.test.scores.churn_share
+
+    @property
+    def unchosen(self) -> list[str] | None:
+        return [column.bins.name for column in self.baseline.columns] if self.baseline else None
+
+    def left_out(self, name: str) -> bool:
+        # In a wide table, the baseline also leaves out ordinary columns for lack of room.
+        is_narrow = len({*self.columns}) <= MOST_COLUMNS
+        recorded = self.baseline.left_out if self.baseline and is_narrow else ()
+        return super().left_out(name) or bool(matching(name, recorded))
 
     @property
     def notations(self) -> dict[str, Notation]:
@@ -74,8 +85,8 @@ class Classifier(Model):
 
     @property
     def columns(self) -> list[str]:
-        others = [column.bins.name for column in self.baseline.columns] if self.baseline else []
-        return [*self.attributes, *others, *(self.baseline.left_out if self.baseline else ())]
+        left_out = self.baseline.left_out if self.baseline else ()
+        return [*self.attributes, *(self.unchosen or ()), *left_out]
 
     @property
     def subject(self) -> str:

@@ -1,9 +1,8 @@
 """For each attribute of a model, a group of customers whose high churn shows in plain counts.
 
-A *run* is some consecutive bins of a number, or a few levels of a category. The group is the run
-whose churn lies furthest above everybody else's, in standard errors. Training and validation rows
-choose it, and all rows are counted. The model's effect holds the other attributes fixed and a count
-does not, so the two can disagree.
+The group is the run of bins (see `cells.py`) whose churn lies furthest above everybody else's, in
+standard errors. Training and validation rows choose it, and all rows are counted. The model's
+effect holds the other attributes fixed and a count does not, so the two can disagree.
 """
 
 from collections.abc import Sequence
@@ -12,12 +11,12 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, PositiveInt, model_validator
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats
 from churnsift.core.base.record import Record
-from churnsift.core.base.weighted import effective_size, pick
+from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, percent
-from churnsift.core.features.folds import known_rows
 from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
+from churnsift.core.model.cells import MOST_NAMED, Cells, Run
 from churnsift.core.model.evidence import Count
 from churnsift.core.model.formula import FLAT, Effect, Formula
 from churnsift.core.schema.display import Names
@@ -29,9 +28,6 @@ LEAST_ODDS_RATIO = 1.4  # against everybody else; with many rows, any ratio woul
 LEAST_SHARE = 0.005  # of the customers, that a group must have
 PEAK_BINS, PEAK_SHARE = 20, 0.005  # a rarer value is not worth an audience's attention
 RECURRING = 0.75  # with fewer customers for each row, as with contracts, groups are of rows
-MOST_NAMED = 3  # levels in one group
-
-Run = tuple[int, ...]  # some bins of one attribute: consecutive ones, if it is a number
 
 
 class Group(Record):
@@ -119,32 +115,10 @@ class GroupFinder:
     """Finds the groups in one table, and keeps its columns' bins for any number of models."""
 
     def __init__(self, table: Table) -> None:
-        self._table, self._known = table, known_rows(table)
-        self._binned: dict[str, tuple[Bins, Ints]] = {}
-        self._weights = np.ones(len(table.frame)) if table.weights is None else table.weights
-        clusters = table.dependent_rows(self._known)
-        self._sample_size = effective_size(self._weights[self._known], clusters)
+        self._table, self._cells = table, Cells(table)
+        self._known, self._weights = self._cells.known, self._cells.weights
         people = head_counts(np.zeros_like(self._known), 1, pick(table.customer_codes, self._known))
         self._fewest = max(FEWEST_CUSTOMERS, LEAST_SHARE * people[0])
-
-    def _bins(self, name: str) -> tuple[Bins, Ints]:
-        """A column's bins, and each row's bin."""
-        if name not in self._binned:
-            values = self._table.frame[name]
-            notation = next(c.notation for c in self._table.columns if c.name == name)
-            bins = make_bins(values, notation, self._known, customers=self._table.customer_codes)
-            self._binned[name] = bins, bins.codes(values).astype(np.int16)
-        return self._binned[name]
-
-    def _cells(self, names: Sequence[str], rows: Ints | slice) -> np.ndarray:
-        """Three arrays with an axis for each attribute: the number of distinct customers in each
-        cell, the weight of its rows, and the weight of its churners."""
-        shape, table = [self._bins(name)[0].size for name in names], self._table
-        codes = np.ravel_multi_index([self._bins(name)[1][rows] for name in names], shape)
-        w, size = self._weights[rows], int(np.prod(shape))
-        sums = [np.bincount(codes, weights, size) for weights in (w, w * table.churned[rows])]
-        people = head_counts(codes, size, pick(table.customer_codes, rows))
-        return np.reshape([people, *sums], (3, *shape))
 
     def _group_of_rows(self, bins: dict[str, Run], w: Floats) -> Group:
         """The group whose rows have the weights `w`, which are 0 for all other rows."""
@@ -152,45 +126,22 @@ class GroupFinder:
 
     def _group(self, bins: dict[str, Run]) -> Group:
         """The group in these bins, counted on all rows."""
-        cells = self._cells(list(bins), slice(None))
+        cells = self._cells.sums(list(bins), slice(None), self._table.churned)
         _, customers, churners = (sums[np.ix_(*bins.values())].sum() for sums in cells)
         return Group(bins=bins, customers=float(customers), churners=float(churners))
 
-    def _runs(self, name: str) -> list[Run]:
-        """An attribute's candidate groups, each as a tuple of bins.
-
-        The blanks are one. For a number, so is every run of bins. For a category, so is each level,
-        and the two or three levels with the most excess churn together.
-        """
-        bins, (people, customers, churners) = self._bins(name)[0], self._cells([name], self._known)
-        if bins.kind != "category":
-            runs = [range(i, j + 1) for j in range(bins.blank) for i in range(j + 1)]
-            return [(bins.blank,), *(tuple(r) for r in runs if people[r[0]] and people[r[-1]])]
-        large = np.flatnonzero(people >= FEWEST_CUSTOMERS).tolist()
-        named = [k for k in large if k != len(bins.levels)]
-        rate = churners.sum() / customers.sum()
-        named.sort(key=lambda k: -(churners[k] - rate * customers[k]) / customers[k] ** 0.5)
-        several = [tuple(named[:count]) for count in range(2, min(MOST_NAMED, len(named)) + 1)]
-        return [(bins.blank,), *((k,) for k in named), *several]
-
     def _standing_out(self, names: Sequence[str]) -> tuple[float, Group | None]:
         """The z-score of the group whose churn stands out most, and that group; or 0 and None."""
-        cells, runs = self._cells(names, self._known), [self._runs(name) for name in names]
-        _, total, left = cells.reshape(3, -1).sum(axis=1)
-        members = [
-            np.array([np.isin(np.arange(size), run) for run in attribute_runs], float)
-            for attribute_runs, size in zip(runs, cells.shape[1:], strict=True)
-        ]
-        sums = cells
-        for membership in members:  # each turns one attribute's axis of bins into one of runs
-            sums = np.tensordot(sums, membership, (1, 1))
+        runs, sums, (everyone, total, left) = self._cells.by_run(names, self._table.churned)
         people, customers, churners = sums
         share, rate = customers / total, left / total
-        usable = (people >= self._fewest) & (cells[0].sum() - people >= FEWEST_CUSTOMERS)
+        usable = (people >= self._fewest) & (everyone - people >= FEWEST_CUSTOMERS)
         stayers, other_churners = customers - churners, left - churners
         other_stayers = total - customers - other_churners
         usable &= churners * other_stayers > LEAST_ODDS_RATIO * other_churners * stayers
-        variance = np.where(usable, share * (1 - share), 1) * rate * (1 - rate) / self._sample_size
+        variance = (
+            np.where(usable, share * (1 - share), 1) * rate * (1 - rate) / self._cells.sample_size
+        )
         z = np.where(usable, (churners / total - rate * share) / np.sqrt(variance), 0.0)
         best = np.unravel_index(z.round(9).argmax(), z.shape)
         if z[best] < LEAST_Z[len(names)]:
@@ -205,7 +156,7 @@ class GroupFinder:
         term is flat or agrees with `group`.
         """
         table, driver = self._table, Driver(names=(term.name,), group=group)
-        values, (coarse, places) = table.frame[term.name], self._bins(term.name)
+        values, (coarse, places) = table.frame[term.name], self._cells.bins(term.name)
         bins = make_bins(values, coarse.notation, self._known, PEAK_BINS, table.customer_codes)
         codes, points = bins.codes(values), term.points(table.frame[[term.name]])[self._known]
         known_codes = codes[self._known]
@@ -231,7 +182,7 @@ class GroupFinder:
         return driver.replace(scored_highest=top, finer=bins)
 
     def _tally(self, names: Sequence[str]) -> Tally:
-        cells = self._cells(names, slice(None)).reshape(3, -1)
+        cells = self._cells.sums(names, slice(None), self._table.churned).reshape(3, -1)
         kind = int if self._table.weights is None else float
         customers, churners = (cells[1:] * (cells[0] >= FEWEST_CUSTOMERS)).astype(kind).tolist()
         return Tally(names=tuple(names), customers=customers, churners=churners)
@@ -257,7 +208,7 @@ class GroupFinder:
         subjects = [*((name,) for name in names), *(pair.names for pair in formula.pairs)]
         return Counts(
             everyone=self._group_of_rows({}, self._weights),
-            bins={name: self._bins(name)[0] for name in names},
+            bins={name: self._cells.bins(name)[0] for name in names},
             drivers=tuple(sorted([*drivers, *pairs], key=lambda d: min(map(names.index, d.names)))),
             tallies=tuple(map(self._tally, subjects)) if tallied else (),
             is_dated=bool(table.dated_by) or table.people() < RECURRING * len(table.frame),

@@ -7,8 +7,7 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Flags
 from churnsift.core.base.errors import Question
-from churnsift.core.model.baseline import MOST_COLUMNS
-from churnsift.core.model.classifier import Classifier
+from churnsift.core.model.leaving import LeavingModel
 from churnsift.core.schema.label_words import (
     SAYS_CHURN,
     is_known_beforehand,
@@ -39,29 +38,17 @@ def _has_passed(ends: pd.Series, file: FileColumns) -> bool:
     )
 
 
-def _was_left_out(name: str, model: Classifier) -> bool:
-    """Whether training left this column out, as it does a leak.
-
-    The baseline's `left_out` is consulted only for a narrow table. In a wide one, it also lists
-    ordinary columns for which there was no room.
-    """
-    if matching(name, model.origin.leaks):
-        return True
-    is_narrow = len({*model.columns}) <= MOST_COLUMNS
-    return bool(model.baseline and is_narrow and matching(name, model.baseline.left_out))
-
-
-def _only_leavers_have_end(name: str, ends: pd.Series, model: Classifier) -> bool:
+def _only_leavers_have_end(name: str, ends: pd.Series, model: LeavingModel) -> bool:
     """Whether the column of end dates `name` seems to be filled only for customers who have left.
 
     Training must have left it out, as it does a leak. It would also leak if only running contracts
     had an end, so the dates must be in the past, and not much more common than churners.
     """
-    is_few = ends.notna().mean() <= min(1.5 * model.test.scores.churn_share, 0.5)
-    return bool(_was_left_out(name, model) and is_few and ends.max() <= pd.Timestamp.now())
+    is_few = ends.notna().mean() <= min(1.5 * model.churn_share, 0.5)
+    return bool(model.left_out(name) and is_few and ends.max() <= pd.Timestamp.now())
 
 
-def _by_date(name: str, cells: pd.Series, model: Classifier, file: FileColumns) -> Flags | None:
+def _by_date(name: str, cells: pd.Series, model: LeavingModel, file: FileColumns) -> Flags | None:
     """Which rows have left, going by a column of dates. None unless it holds dates of leaving."""
     dates, rest = without_placeholders(cells), without_account_words(name)
     is_named = mentions_churn(name) or mentions_churn(rest)
@@ -71,14 +58,14 @@ def _by_date(name: str, cells: pd.Series, model: Classifier, file: FileColumns) 
     return dates.notna().to_numpy() if is_sign and 0 < dates.notna().mean() < 0.9 else None
 
 
-def _by_words(name: str, cells: pd.Series, model: Classifier) -> Flags | None:
+def _by_words(name: str, cells: pd.Series, model: LeavingModel) -> Flags | None:
     """Which rows have left, going by a column such as a status. None if its words do not say."""
     values, target, rest = LabelValues(cells), model.origin.target, without_account_words(name)
     has_the_words = any(values.like(word) for word in target.positives if meaning(word))
     if has_the_words or (name_rank(name) >= SAYS_CHURN and yes_means_churn(name)):
         with suppress(Question):
             return (target if has_the_words else Target(name, "yes")).outcomes(cells)[0]
-    if model.baseline is None:  # it has no record of which columns are new
+    if model.unchosen is None:  # it has no record of which columns are new
         return None
     if not rest:  # such as `account_status`
         sides = [meaning(text) for text in values.texts]
@@ -89,16 +76,15 @@ def _by_words(name: str, cells: pd.Series, model: Classifier) -> Flags | None:
     return np.isin(values.codes, gone) if gone else None
 
 
-def other_sign_of_leaving(model: Classifier, file: FileColumns) -> tuple[str, Flags] | None:
+def other_sign_of_leaving(model: LeavingModel, file: FileColumns) -> tuple[str, Flags] | None:
     """Find a column besides the label that says who has left. Returns its name and those rows.
 
     It can be a date of leaving. It can also be a column that is new or was a leak, if it has the
     label's words, is named for churn, or is the account's status. The result only keeps leavers off
     a call list, and is never used to evaluate the model.
     """
-    segmented = model.baseline.columns if model.baseline else ()
     # These were no sign of leaving in training, or they would have been left out as leaks.
-    ordinary = [*model.attributes, *(column.bins.name for column in segmented)]
+    ordinary = [*model.attributes, *(model.unchosen or ())]
     for name in file.grid.names:
         if matching(name, ordinary) or is_known_beforehand(name):
             continue
@@ -110,7 +96,7 @@ def other_sign_of_leaving(model: Classifier, file: FileColumns) -> tuple[str, Fl
             continue
         if cells.dtype.kind == "M":
             left = _by_date(name, cells, model, file)
-        elif matching(name, model.columns) and not _was_left_out(name, model):
+        elif matching(name, model.columns) and not model.left_out(name):
             continue
         else:
             left = _by_words(name, cells, model) if cells.nunique() <= MOST_WORDS else None

@@ -19,9 +19,10 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.model.base import Model
 from churnsift.core.model.bins import Bins
+from churnsift.core.model.cells import Run
 from churnsift.core.model.drift import Distribution
 from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line
-from churnsift.core.model.groups import Counts, Group, Run
+from churnsift.core.model.groups import Counts, Group
 from churnsift.core.schema.display import Names, condition
 from churnsift.core.table.values.numeric import UNSEEN, as_numbers, level_codes
 

@@ -4,24 +4,19 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.base.errors import InputError, Question
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.errors import InputError
 from churnsift.core.base.weighted import pick
 from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.evidence import Evidence, gather_evidence
 from churnsift.core.model.fingerprint import Fingerprint, hashable
 from churnsift.core.model.groups import Counts
 from churnsift.core.model.scoring.called import campaign_column
-from churnsift.core.model.scoring.leavers import other_sign_of_leaving
-from churnsift.core.model.scoring.predictions import Predictions
+from churnsift.core.model.scoring.customer_scores import CustomerScores
 from churnsift.core.schema.options import TreatmentOptions
-from churnsift.core.table.load import TrainedColumns
 from churnsift.core.table.treatment import treated_rows
-from churnsift.core.table.values.customers import successive
 
 HANDFUL, TOO_FEW = 30, 10  # see `RiskScores.is_premature`
 
@@ -39,16 +34,13 @@ class HeldOut(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class RiskScores(Predictions):
+class RiskScores(CustomerScores):
     """Customers scored by a model of churn, with their outcomes if the file has any. For an
     evaluation, `is_out_of_fold` replaces the model's scores by those that were `held_out`."""
 
     model: Classifier
-    outcomes: tuple[Flags, Flags] | None = None  # who churned, and whose outcome is known
     held_out: HeldOut | None = None  # of the model's own table
     is_out_of_fold: bool = False
-    value_notices: tuple[Notice, ...] = ()  # of the model that predicted the customers' value
-    label_question: Question | None = None  # if the label has a word that the model does not know
     treatment: TreatmentOptions = field(default_factory=TreatmentOptions)
     on_call_list: Flags | None = None  # by row of the file, if a campaign's lists were given
 
@@ -109,16 +101,6 @@ class RiskScores(Predictions):
             return True
         return bool(model.counts and self.has_table_totals and self._has_own_counts(model.counts))
 
-    @property
-    def left(self) -> Flags:
-        """The rows whose label says that the customer left. All are False if there is no label."""
-        return np.zeros(len(self.frame), bool) if self.outcomes is None else self.outcomes[0]
-
-    @property
-    def known(self) -> Flags:
-        """The rows whose outcome is recorded."""
-        return np.zeros(len(self.frame), bool) if self.outcomes is None else self.outcomes[1]
-
     @cached_property
     def campaign_column(self) -> str | None:
         """The column that says whom a campaign treated, if a later file with outcomes has one."""
@@ -140,55 +122,7 @@ class RiskScores(Predictions):
     def rows(self, wanted: Flags) -> Self:
         if wanted.all():
             return self
-        return replace(
-            super().rows(wanted),
-            outcomes=self.outcomes and (self.outcomes[0][wanted], self.outcomes[1][wanted]),
-            held_out=self.held_out and self.held_out.rows(wanted),
-        )
-
-    @cached_property
-    def other_sign(self) -> tuple[str, Flags] | None:
-        """For a file without the label: the name of another column that says who has left, and
-        which of the file's rows have. None if there is no such column."""
-        if self.outcomes is not None or self.file is None or self.model.origin.recipe:
-            return None
-        return other_sign_of_leaving(self.model, self.file)
-
-    @cached_property
-    def _has_contracts(self) -> bool:
-        """Whether a customer's rows are contracts, of which one can end while later ones go on."""
-        if (people := self._people) is None or not (dating := self._dating) or dating.step:
-            return False
-        followed = self.left[successive(people, dating.days)[0]]
-        return bool(2 * followed.sum() > self.left.sum())
-
-    @cached_property
-    def has_left(self) -> Flags:
-        """For each row, whether its customer has left, going by their latest known outcome.
-
-        If the rows have no dates, any one that says "left" is enough. If they are contracts, each
-        row keeps its own outcome. In a table built from records, only current customers have rows,
-        so any later row means that the customer is back.
-        """
-        if self.label_question:
-            raise self.label_question
-        left = self.other_sign[1][self.frame.index] if self.other_sign else self.left
-        if (people := self._people) is None or self._has_contracts:
-            return left
-        every_row_tells = self.model.origin.recipe or not self.outcomes
-        dating, known = self._dating, left | (True if every_row_tells else self.known)
-        days = np.nan_to_num(dating.days, nan=-np.inf) if dating else np.zeros(len(people))
-        latest = np.full(people.max() + 1, -np.inf)
-        np.maximum.at(latest, people[known], days[known])
-        return np.isin(people, people[left & (days == latest[people])])
-
-    @cached_property
-    def remaining(self) -> "RiskScores":
-        """Today's customers who have not left, each once."""
-        if self._has_contracts:
-            return self.rows(~self.has_left).current
-        current = self.current
-        return current.rows(~self.has_left[self.frame.index.get_indexer(current.frame.index)])
+        return replace(super().rows(wanted), held_out=self.held_out and self.held_out.rows(wanted))
 
     @cached_property
     def today(self) -> "RiskScores":
@@ -231,19 +165,6 @@ class RiskScores(Predictions):
         if self.weights is None or not len(self.weights):
             return np.ones(len(self.frame))
         return self.weights / (min(float(self.weights.mean()), 1.0) or 1.0)
-
-    @property
-    def gone(self) -> int:
-        """How many of today's customers have left."""
-        return len(self.current.frame) - len(self.remaining.frame)
-
-    def amounts(self, name: str) -> pd.Series:
-        """A column of numbers as the file has it, even codes like 999 that the model blanks."""
-        term = next((term for term in self.model.formula.terms if term.name == name), None)
-        if self.file is None or term is None or not term.notation.codes:
-            return self.frame[name]
-        trained = TrainedColumns({name: "number"}, {}, {name: term.notation.replace(codes=())})
-        return self.file.typed(name, trained).iloc[self.frame.index]
 
     @cached_property
     def scores(self) -> Floats:

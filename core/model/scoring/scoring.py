@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from churnsift.core.base.arrays import Floats
+from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import InputError, OptionError, Question, TableError
 from churnsift.core.base.wording import listed
 from churnsift.core.io.charset import WESTERN
@@ -73,6 +73,23 @@ def read_columns(
     return sheet, _weights(model, sheet.frame), FileColumns(grid, options.replace(kinds={}))
 
 
+def read_outcomes(
+    model: Model, frame: pd.DataFrame, weights: Floats | None, options: TableOptions
+) -> tuple[tuple[Flags, Flags] | None, Question | None]:
+    """A file's `CustomerScores.outcomes`, or else the question that its label raises.
+
+    That question is asked only by what needs to know who has left.
+    """
+    labels = frame.get(model.origin.target.column)
+    if labels is None or labels.isna().all():
+        return None, None
+    try:
+        left, known = model.origin.target.outcomes(labels, options.as_of, options.positives)
+    except Question as question:
+        return None, question.with_traceback(None)
+    return (left, known if weights is None else known & (weights > 0)), None
+
+
 def score_grid(
     model: Classifier,
     grid: Grid,
@@ -89,15 +106,7 @@ def score_grid(
             "value for all customers.",
             "value_column",
         )
-    labels = sheet.frame.get(model.origin.target.column)
-    outcomes, question = None, None
-    try:
-        if labels is not None and labels.notna().any():
-            outcomes = model.origin.target.outcomes(labels, options.as_of, options.positives)
-    except Question as error:  # it is asked only by what needs to know who has left
-        question = error.with_traceback(None)
-    if weights is not None and outcomes:
-        outcomes = outcomes[0], outcomes[1] & (weights > 0)
+    outcomes, question = read_outcomes(model, sheet.frame, weights, options)
     scored = RiskScores(model, sheet.frame, sheet.notices, weights, file, outcomes)
     if not is_model_table:
         check_attributes(model, scored.newest.frame, sheet.notations, options.keep)
@@ -174,7 +183,7 @@ def apply_to_table_or_records(
     all_dates: bool,
     options: dict[str, Any],
 ) -> Rows:
-    """Call `apply`, which is `score_file` or `predict_file`, on either a table or the one that the
+    """Call `apply`, which scores a file as `score_file` does, on either a table or the one that the
     model's recipe builds from `records`."""
     if (source is None) == all(files is None for files in records):
         raise OptionError(

@@ -9,6 +9,7 @@ from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import PRICES, Economics
 from churnsift.core.campaign.sample_size import sizes_to_show
 from churnsift.core.model.classifier import base_rate_percent
+from churnsift.core.model.scoring.customer_scores import CustomerScores
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.display import Names
 
@@ -190,7 +191,7 @@ def listed(plan: CampaignPlan, count: int) -> str:
     return f"{text} For a forecast, score a newer export." if count else text
 
 
-def going_by(scored: RiskScores) -> str:
+def going_by(scored: CustomerScores) -> str:
     """A clause such as ", going by 'status'", if a column other than the label says who has left.
 
     Otherwise it is empty.

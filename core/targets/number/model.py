@@ -17,9 +17,9 @@ from churnsift.core.base.wording import number, percent
 from churnsift.core.io.grid import Grid
 from churnsift.core.io.source import Source
 from churnsift.core.metrics.regression import RegressionMetrics
+from churnsift.core.model.scoring.customer_scores import Scored
 from churnsift.core.model.scoring.mismatch import check_attributes
 from churnsift.core.model.scoring.predictions import Predictions
-from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.model.scoring.scoring import (
     MEANING_OPTIONS,
     RecordSources,
@@ -75,7 +75,7 @@ class Regressor(SavedModel):
     ) -> "NumberPredictions":
         return apply_to_table_or_records(predict_file, self, source, records, all_dates, reading)
 
-    def as_values(self, scored: RiskScores) -> RiskScores:
+    def as_values(self, scored: Scored) -> Scored:
         assert scored.file
         trained = self.table_options.model_dump(include=MEANING_OPTIONS, exclude_defaults=True)
         given = scored.file.options.model_dump(exclude_defaults=True)
