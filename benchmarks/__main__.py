@@ -11,7 +11,7 @@ from churnsift.core.selection.warmup import load_kernels
 NAMES = (
     *("fit", "searches", "reach", "marts", "leader", "accuracy", "pairs", "sliders", "memory"),
     *("cluster", "reading", "history", "sql", "scoring", "checks", "regression", "default"),
-    "near_best",
+    *("near_best", "uplift"),
 )
 
 if __name__ == "__main__":

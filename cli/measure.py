@@ -12,7 +12,12 @@ from churnsift.core.campaign.economics import Economics
 from churnsift.core.campaign.effect import Measurement
 from churnsift.core.campaign.trial import read_trial
 from churnsift.core.report.text import measurement as words
-from churnsift.core.schema.options import NOT_OF_A_TRIAL, TableOptions, TreatmentOptions
+from churnsift.core.schema.options import (
+    GROUP_OPTIONS,
+    NOT_OF_A_TRIAL,
+    TableOptions,
+    TreatmentOptions,
+)
 
 Lists = Annotated[
     list[Path] | None,
@@ -33,7 +38,7 @@ def prices(
 @expands(
     treatment=flags_of(TreatmentOptions, panel="Groups"),
     economics=prices,
-    table=flags_of(TableOptions, *NOT_OF_A_TRIAL),
+    table=flags_of(TableOptions, *NOT_OF_A_TRIAL, *GROUP_OPTIONS),
 )
 def measure(
     file: File,

@@ -9,9 +9,8 @@ from churnsift.core import saved_model
 from churnsift.core.base.errors import OptionError
 from churnsift.core.campaign.campaign import ControlGroup
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.model.scoring.risk_scores import RiskScores
-from churnsift.core.saved_model import SavedModel
-from churnsift.core.targets.base import TargetType
+from churnsift.core.targets.base import Feature, TargetType
+from churnsift.core.targets.lists import Prices
 
 _campaign = partial(option, rich_help_panel="Campaign")
 Value = Annotated[
@@ -23,26 +22,16 @@ OfferCost = Annotated[float | None, _campaign(help="Cost per offer taken. Defaul
 
 
 class CampaignOptions(NamedTuple):
-    """A campaign's prices, if any were given, and the model that predicts each customer's value."""
+    """A campaign's prices, with the file of the model that predicts values, if one does."""
 
-    economics: Economics | None
-    model: SavedModel | None = None
-    file: Path | None = None  # of that model
-
-    @property
-    def column(self) -> str | None:
-        """The value column that the customers' file must have, if no model predicts the value."""
-        return self.economics.value_column if self.economics and not self.model else None
-
-    def valued(self, scored: RiskScores) -> RiskScores:
-        """The customers with their predicted values, if a model predicts them."""
-        return self.model.as_values(scored) if self.model else scored
+    prices: Prices
+    file: Path | None = None
 
 
-def require_campaign(kind: TargetType, **given: object) -> None:
-    """Refuse any of these options that is given, if this kind of label has no campaign."""
+def require(kind: TargetType, feature: Feature, **given: object) -> None:
+    """Refuse any of these options that is given, if this kind of label lacks their feature."""
     if names := [name for name, value in given.items() if value]:
-        kind.require("campaign", *names)
+        kind.require(feature, *names)
 
 
 def campaign_values(
@@ -62,20 +51,21 @@ def campaign_values(
     values = dict(locals())
     del values["value_model"]
     if value_model is None:
-        return CampaignOptions(Economics.given(**values))
+        return CampaignOptions(Prices(Economics.given(**values)))
     if value_column:
         raise OptionError("Two options give the value. Choose one.", "value_column", "value_model")
     model = saved_model.load(value_model)
     model.target_type.require("customer value", "value_model")
     values["value_column"] = model.subject
-    return CampaignOptions(Economics.given(**values), model, value_model)
+    return CampaignOptions(Prices(Economics.given(**values), model), value_model)
 
 
 def control_values(
     control: Annotated[
-        float, _campaign(help="The share of the list to hold back at random, such as 0.1.")
-    ] = 0.0,
+        float | None,
+        _campaign(help="The share of the list to hold back at random. For uplift, 0.1 by default."),
+    ] = None,
     control_seed: Annotated[int, _campaign(help="The seed of that draw. Default 0.")] = 0,
 ) -> ControlGroup:
     """The options that hold back a control group."""
-    return ControlGroup(control, control_seed)
+    return ControlGroup(control or 0.0, control_seed, is_unset=control is None)

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 import typer
 
 from churnsift.cli.check import SegmentColumns
-from churnsift.cli.money import CampaignOptions, campaign_values, control_values, require_campaign
+from churnsift.cli.money import CampaignOptions, campaign_values, control_values, require
 from churnsift.cli.options import File, RefitAll, SearchOptions, expands, option, study_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar, run_study, saving
@@ -22,8 +23,14 @@ from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.report.text.call_list import ranked_list
 from churnsift.core.schema.display import REAL, DisplayNames
 from churnsift.core.schema.names import find_column
+from churnsift.core.schema.options import READING_OPTIONS
 from churnsift.core.study.inputs import open_source, read_inputs
 from churnsift.core.table.treatment import CALL, NOT_LISTED
+from churnsift.core.targets.lists import ListRequest
+
+
+def _write_calls(path: Path, listing: pd.DataFrame) -> None:
+    write_atomically(path, list_file(path, listing[listing[CALL] != NOT_LISTED]))
 
 
 def _print_outcome(headline: str, warnings: Iterable[str], written: str) -> None:
@@ -59,7 +66,8 @@ def report(
 ) -> None:
     """Select attributes as fit does, and write a report that opens offline, or slides."""
     inputs = file, score, search.checkpoint, options["like"], money.file
-    economics, is_deck = money.economics, out.suffix.lower() == ".pptx"
+    prices = money.prices
+    economics, is_deck = prices.economics, out.suffix.lower() == ".pptx"
     check_output(out, *inputs)
     if calls:
         check_output(calls, out, *inputs)
@@ -82,9 +90,11 @@ def report(
         kind = table.target_type
         if is_deck:
             kind.require("slides", "out")
-        require_campaign(kind, value=economics, score=score, segment=segment, base_rate=base_rate)
+        require(kind, "call list", value=economics, score=score)
+        require(kind, "campaign", segment=segment)
+        require(kind, "base rate", base_rate=base_rate)
         if score is None:  # before the search, which may take long
-            economics = economics.on(table.frame) if economics and money.column else economics
+            economics = economics.on(table.frame) if economics and prices.column else economics
             segment = [find_column(name, columns, "segment") for name in segment or ()]
             carry = [find_column(name, columns, "carry") for name in carry or ()]
         from churnsift.core.monitoring.review import SegmentedColumn
@@ -95,23 +105,34 @@ def report(
         from churnsift.core.study.model_table import recognise_model_table, score_model_table
 
         _, result = run_study(table, settings, options, search, control, path=True)
+    written = f"{'slides' if is_deck else 'report'} to {out}"
     if not kind.offers("campaign"):
-        with saving(control, out), progress_bar("Refitting the model") as control:
+        reading = {} if score else table.options.model_dump(include=set(READING_OPTIONS))
+        asked = prices, control_group, carry or ()
+        request = ListRequest(score or file, (None, None, None), reading, *asked)
+        with saving(control, out, calls), progress_bar("Refitting the model") as control:
             kept = keep_model(result, None, control, refit_all).replace(display_names=names)
-            write_atomically(out, kind.report.to_html(kept, result).encode())
-        _print_outcome(kind.report.headline(kept, REAL), kept.cautions, f"report to {out}")
+            ranked = kind.listing.ranked(kept, request, control) if economics or score else None
+            parts = kept, result, ranked.sections if ranked else ()
+            write = (
+                kind.report.to_slides if is_deck else lambda *p: kind.report.to_html(*p).encode()
+            )
+            if calls and ranked:
+                _write_calls(calls, ranked.listing)
+            write_atomically(out, write(*parts))
+        _print_outcome(kind.report.headline(kept, REAL), kept.cautions, written)
         return
     with saving(control, out, calls), progress_bar("Refitting the model") as control:
         kept = keep_model(result, base_rate, control, refit_all).replace(display_names=names)
         model = kept.classifier("campaign")
-        column = economics.value_column if economics and money.column else None
+        column = economics.value_column if economics and prices.column else None
         model_table = score_model_table(model, result, cells, None if score else column, control)
         customers = model_table
         if score:
             customers = recognise_model_table(
                 score_file(model, score, column, all_dates=True), control
             )
-        customers = money.valued(customers)
+        customers = prices.valued(customers)
         listed = customers.remaining
         all_columns = list(dict.fromkeys([*customers.columns, *columns]))
         by = tuple(find_column(name, all_columns, "segment") for name in segment or ())
@@ -131,7 +152,6 @@ def report(
         document = to_slides(findings) if is_deck else to_html(findings).encode()
         if calls:
             listing, _ = ranked_list(listed, economics, control_group, None, False, carry or ())
-            write_atomically(calls, list_file(calls, listing[listing[CALL] != NOT_LISTED]))
+            _write_calls(calls, listing)
         write_atomically(out, document)
-    written = f"{'slides' if is_deck else 'report'} to {out}"
     _print_outcome(kind.report.headline(kept, REAL), [findings.alarm, *findings.warnings], written)

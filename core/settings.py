@@ -78,7 +78,7 @@ class Settings(Options):
         60.0, "Seconds of work after reading. Then the best so far is kept.", gt=0
     )
     seed: int = option(0, "Of the folds and resamples.")
-    task: TaskName = option("classification", "Classification or regression; taken from the table.")
+    task: TaskName = option("classification", "The kind of label; taken from the table.")
 
     @model_validator(mode="before")
     @classmethod

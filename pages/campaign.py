@@ -15,7 +15,15 @@ if any(model.result for model in visit.models):
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.report.text import campaign
 from churnsift.core.report.text.final_model import headline
-from churnsift.pages.ui.campaign import calls, inputs, models, predictions, segments, sidebar
+from churnsift.pages.ui.campaign import (
+    calls,
+    inputs,
+    models,
+    predictions,
+    segments,
+    sidebar,
+    uplift,
+)
 from churnsift.pages.ui.campaign.customer import one_customer
 from churnsift.pages.ui.campaign.handover import hand_over
 from churnsift.pages.ui.campaign.measured import did_it_work
@@ -24,6 +32,10 @@ from churnsift.pages.ui.records import next_month
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.jobs import Job
 
+# The pages of the other target types. The rest of this one is for a model of churn.
+OWN_PAGES: dict[str, Callable[..., None]] = {
+    page.KIND.name: page.page for page in (predictions, uplift)
+}
 kept = inputs.kept_model(visit)
 
 if isinstance(kept, Job):
@@ -60,8 +72,8 @@ with st.sidebar:
 with st.container():
     if kept.model.origin.recipe:
         next_month.follow(visit, kept.model.recipe)
-if not kept.model.target_type.offers("campaign"):
-    predictions.page(visit, kept)
+if own_page := OWN_PAGES.get(kept.model.target_type.name):
+    own_page(visit, kept)
     frame.end_page()
 
 model, file, job = kept.model, kept.file_name, inputs.scoring(visit, kept)

@@ -125,7 +125,7 @@ if table is None or upload is None:
     frame.end_page()
 
 with st.sidebar:
-    for draw in (sidebar.label, sidebar.split, sidebar.meanings):
+    for draw in (sidebar.label, sidebar.treatment, sidebar.split, sidebar.meanings):
         with st.container():  # so that a control that comes or goes moves no later one's place
             draw(visit, table)
 

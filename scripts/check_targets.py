@@ -1,4 +1,4 @@
-"""Report each place that asks whether a label is churn or a number, outside `core/targets/`.
+"""Report each place that asks which kind a label is, outside `core/targets/`.
 
 Such code calls a part of the `TargetType` instead, or asks it whether it offers a feature.
 """
@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-KIND_NAMES = {"classification", "regression", "CHURN", "NUMBER"}
+KIND_NAMES = {"classification", "regression", "uplift", "CHURN", "NUMBER", "UPLIFT"}
 KIND_CLASSES = {
     *("Classifier", "SavedClassifier", "ClassificationMetrics", "RiskScores"),
     *("Regressor", "RegressionMetrics", "NumberPredictions"),
+    *("UpliftModel", "UpliftMetrics", "UpliftScores"),
 }
 KIND_FIELDS = {"task", "target_type", "estimator_type"}
 # These are None for churn, so a test of one is the same question. Their owners may make it.

@@ -46,6 +46,8 @@ class Options(BaseModel):
             return cls(**values)
         except ValidationError as error:
             fault = error.errors()[0]
+            if isinstance(cause := fault.get("ctx", {}).get("error"), OptionError):
+                raise cause from None
             name = str(fault["loc"][0])
             if fault["type"] == "extra_forbidden":
                 near = listed(difflib.get_close_matches(name, cls.model_fields))

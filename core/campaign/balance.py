@@ -26,7 +26,7 @@ from churnsift.core.table.values.numeric import as_numbers
 ERROR_RATE = 0.01
 CUTS, MOST_LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9), 20  # a number's quantiles; a category's values
 NEARLY_ALL, ENOUGH_UNLISTED = 0.99, 30
-_AFTERWARDS = re.compile(
+AFTERWARDS = re.compile(
     r"\b(after|afterwards|post)($| (the )?(offer|campaign|call|contact|treat|period))|"
     r"^post (?!code|paid)"
 )
@@ -113,7 +113,7 @@ def _is_afterwards(trial: Trial, name: str) -> bool:
     if says(_OF_ELIGIBILITY, name):
         return False
     is_of_the_offer = says(OF_AN_OFFER, name)
-    if says(_AFTERWARDS, name) or (is_of_the_offer and values.dtype.kind == "M"):
+    if says(AFTERWARDS, name) or (is_of_the_offer and values.dtype.kind == "M"):
         return True
     if _is_empty(values[~trial.treated]) and (
         _is_empty(unlisted) if len(unlisted) >= ENOUGH_UNLISTED else is_of_the_offer
@@ -129,6 +129,12 @@ def _difference(name: str, trait: str, has: Flags, treated: Flags) -> Difference
 
 def _gap(difference: Difference) -> float:
     return abs(difference.treated - difference.control)
+
+
+def uneven_outcomes(label: str, known: Flags, treated: Flags) -> Difference | None:
+    """The groups' shares without an outcome, if those differ by more than chance."""
+    is_uneven = _p_value(~known, treated) < ERROR_RATE
+    return _difference(label, "is unknown", ~known, treated) if is_uneven else None
 
 
 def compare_groups(trial: Trial) -> Balance:
@@ -147,7 +153,5 @@ def compare_groups(trial: Trial) -> Balance:
             before.append(max((_difference(name, t, traits[t], treated) for t in own), key=_gap))
         elif differing:
             following.append(name)
-    unknown = None
-    if _p_value(~known, trial.treated) < ERROR_RATE:
-        unknown = _difference(trial.label, "is unknown", ~known, trial.treated)
+    unknown = uneven_outcomes(trial.label, known, trial.treated)
     return Balance(compared, sorted(before, key=_gap, reverse=True), afterwards, following, unknown)

@@ -33,6 +33,7 @@ class ControlGroup:
 
     share: float = 0.0
     seed: int = 0
+    is_unset: bool = False  # the user gave no share, so a kind of list may take its own
 
     def __post_init__(self) -> None:
         if not 0 <= self.share <= 0.5:

@@ -72,6 +72,11 @@ class Economics:
         unused = "value" if self.value_column else None
         return [name for name in PRICES if name in self.examples and name != unused]
 
+    @property
+    def example_amounts(self) -> list[str]:
+        """The `example_prices` without the save rate, for where that is measured."""
+        return [name for name in self.example_prices if name != "save_rate"]
+
     def with_price(self, name: str, amount: float | None) -> "Economics":
         """A copy with the price or the capacity `name` set to the `amount` that the user entered.
 

@@ -13,10 +13,10 @@ from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import counted
 from churnsift.core.schema.names import matching
-from churnsift.core.table.treatment import CALL, CALLED, Groups
+from churnsift.core.table.treatment import CALL, CALLED, UPLIFT_COLUMN, Groups
 
 MOST_REMOVED = 0.01  # of those called
-_ORDERS = ("expected_profit", "probability")  # a list is in the order of the first that it has
+FORECASTS = ("probability", UPLIFT_COLUMN)  # each of our own lists has one of these
 
 
 def _numbers(columns: pd.DataFrame, groups: Groups, *names: str) -> list[str]:
@@ -25,24 +25,30 @@ def _numbers(columns: pd.DataFrame, groups: Groups, *names: str) -> list[str]:
     return [n for n in names if is_list and n in columns and columns[n].dtype.kind == "f"]
 
 
+def _orders(columns: pd.DataFrame, groups: Groups) -> list[str]:
+    """The columns that show a list's order, the best first. By uplift, ranks are in that order."""
+    names = ("rank",) if UPLIFT_COLUMN in columns else ("expected_profit", "probability")
+    return _numbers(columns, groups, *names)
+
+
 def strays(columns: pd.DataFrame, groups: Groups) -> Ints:
     """The rows that are in neither group, although they rank above the list's cut-off."""
-    if not (orders := _numbers(columns, groups, *_ORDERS)):
+    if not (orders := _orders(columns, groups)):
         return np.zeros(0, np.int64)
-    merit = columns[orders[0]].to_numpy()
-    is_above = merit > columns[orders[0]][groups.treated].min()
+    merit = columns[orders[0]] * (-1 if orders[0] == "rank" else 1)
+    is_above = (merit > merit[groups.treated].min()).to_numpy()
     return np.flatnonzero(is_above & ~groups.treated & ~groups.control)
 
 
 def _gaps(columns: pd.DataFrame, groups: Groups) -> int:
-    """How many ranks above the cut-off are missing, in a list that goes by risk alone."""
-    if not _numbers(columns, groups, "rank") or "probability" not in columns:
+    """How many ranks above the cut-off are missing, in a list that goes by its ranks."""
+    if not _numbers(columns, groups, "rank") or columns.columns.intersection(FORECASTS).empty:
         return 0
     ranks = columns["rank"].dropna()
-    if _numbers(columns, groups, "expected_profit"):
+    if (order := _orders(columns, groups)[:1]) == ["expected_profit"]:
         if not columns["expected_profit"][ranks.sort_values().index].is_monotonic_decreasing:
             return 0
-    elif "reason_1" not in columns:  # it was trimmed, and may have gone by profit
+    elif order != ["rank"] and "reason_1" not in columns:  # trimmed, it may have gone by profit
         return 0
     last = columns["rank"][groups.treated].max()
     return int(last - ranks[ranks <= last].nunique()) if last > 0 else 0
@@ -57,7 +63,7 @@ def check(columns: pd.DataFrame, groups: Groups, stray_stayers: int) -> None:
     if stray_stayers > most:
         who = counted(stray_stayers, "customer")
         sign = f"At least {who} in neither group rank among those called."
-        evidence = _numbers(columns, groups, *_ORDERS)
+        evidence = _orders(columns, groups)
     elif gaps > most:
         sign, evidence = (
             f"Going by its ranks, the list lacks {counted(gaps, 'customer')}.",

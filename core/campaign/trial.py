@@ -2,7 +2,7 @@
 
 That is either one table, or the campaign's lists and a later file, joined by the customers'
 identifiers. The groups are compared on the lists' columns, since those of a later file may already
-show the campaign's effect. Only if the lists hold no risks are the later file's compared too.
+show the campaign's effect. Only if the lists hold no forecasts are the later file's compared too.
 """
 
 from collections.abc import Collection
@@ -165,7 +165,7 @@ def read_trial(
         found = _find_in(later, label, assigned, rows)
         strays = _find_in(later, label, assigned, strays) if len(strays) else strays
         _check_found(identifiers.iloc[rows], found)
-        if "probability" not in compared:
+        if compared.columns.intersection(intact.FORECASTS).empty:
             others = read_assignment(later, target, None).columns.reindex(found).set_index(rows)
             compared = compared.join(others.drop(columns=[*compared, *unwanted], errors="ignore"))
     stayed = label.labelled & ~(label.outcomes > 0)

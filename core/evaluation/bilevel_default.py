@@ -78,7 +78,7 @@ def bilevel_default(table: Table, settings: Settings) -> Settings:
         method="bilevel",
         loss="squared",
         shape="curves",
-        c1=nearest_c1(table.training_size, C1_MULTIPLE),
+        c1=nearest_c1(table.training_size, C1_MULTIPLE / table.target_type.faintness),
         c2=None,
         metric=table.target_type.primary_metric,
         rule="sign",

@@ -63,13 +63,15 @@ def c2_for(problem: SelectionProblem, capacity: int, control: Control) -> float 
     """
     rules = problem.rules
     if problem.settings.shape == "pairs" and rules.even and capacity + BEYOND < rules.most:
-        # Large sets with pairs are slow, and need no look once the gains have clearly fallen.
+        # Large sets with pairs are slow, and need no look once the gains have clearly fallen. What
+        # pairs gain from noise grows with the set, so beside a faint signal they must fall further.
+        fallen = FALLEN / problem.settings.target_type.faintness
         most = capacity + BEYOND
         frontier = _frontier_around(problem, capacity, most, control)
         c2 = _c2_on(frontier, capacity)
         if (
             c2 is None
-            or frontier.least(most - 1) - frontier.least(most) < FALLEN * c2 * rules.costs[0]
+            or frontier.least(most - 1) - frontier.least(most) < fallen * c2 * rules.costs[0]
         ):
             return c2
     return _c2_on(_frontier_around(problem, capacity, rules.most, control), capacity)

@@ -1,4 +1,4 @@
-"""Cross-validation of LP-SVM's whole path. A score is the primary metric: AUC or R².
+"""Cross-validation of LP-SVM's whole path. A score is the primary metric, such as AUC.
 
 Folds cut the training and validation rows. Preparation and selection are redone in each, and sets
 come from local search.
@@ -82,7 +82,8 @@ class GridPoint:
 
 
 def _fold_dataset(table: Table, preparation: Preparation, pair: RowPair) -> Dataset:
-    fit, held_out = (rows[even_rows(table.strata[rows], MOST_ROWS)] for rows in pair)
+    most = MOST_ROWS * table.target_type.faintness
+    fit, held_out = (rows[even_rows(table.strata[rows], most)] for rows in pair)
     return make_dataset(table, preparation, (fit, held_out))
 
 
@@ -106,10 +107,10 @@ def enough_folds(table: Table, seed: int) -> list[RowPair]:
 
     Forward folds come newest first: those have the most rows, and are most like the future.
     """
-    pairs = tuning_fold_rows(table, FOLDS, seed)[::-1]
+    pairs, times = tuning_fold_rows(table, FOLDS, seed)[::-1], table.target_type.faintness
     for count in range(FEWEST_FOLDS, len(pairs)):
         strata = table.strata[np.concatenate([held_out for _, held_out in pairs[:count]])]
-        if len(strata) >= ENOUGH_ROWS and smallest_stratum(strata) >= ENOUGH_OF_A_CLASS:
+        if min(len(strata) / ENOUGH_ROWS, smallest_stratum(strata) / ENOUGH_OF_A_CLASS) >= times:
             return pairs[:count]
     return pairs
 
@@ -128,7 +129,7 @@ class Folds:
     def least_error(self) -> float:
         """A floor for a score's standard error: on a few rows, the usual estimate can be 0."""
         held_out = np.concatenate([rows for _, rows in self._pairs])
-        return 1 / smallest_stratum(self.table.strata[held_out])
+        return 1 / smallest_stratum(self.table.strata[held_out]) / self.table.target_type.faintness
 
     def problem(self, settings: Settings, fold: int) -> SelectionProblem:
         """The selection problem on one fold."""

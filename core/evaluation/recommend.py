@@ -1,4 +1,4 @@
-"""The default model: the shape, C1 and count that cross-validation chooses, by AUC or R²."""
+"""The default model: the shape, C1 and count that cross-validation chooses."""
 
 import math
 from collections.abc import Sequence
@@ -16,11 +16,13 @@ from churnsift.core.evaluation.c2_for_count import c2_for
 from churnsift.core.evaluation.cross_validation import Folds, GridPoint
 from churnsift.core.evaluation.grids import nearest_c1
 from churnsift.core.features.encoding import Shape
+from churnsift.core.metrics.base import formatted
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.prepare import make_problem, make_rules
 from churnsift.core.selection.problem import PathPoint
 from churnsift.core.settings import EPSILON, MOST_PAIRED, TUNING, Settings, as_published
 from churnsift.core.table.table import Table
+from churnsift.core.targets.base import TargetType
 
 # C1 as multiples of its default. Ramps are small columns, and their products smaller, so they want
 # more than lines do. The likeliest winner comes first, in case time runs out.
@@ -30,8 +32,8 @@ SIMPLEST_FIRST = ("linear", "curves", "pairs")
 WORTH_A_STEP = 0.004  # the last step's gain; the next one gains about a quarter of that
 SHARE_OF_TIME = 2 / 3  # of the time limit, which the choice may take
 PAIRED_IN_FOLDS = 10  # the most attributes that folds try with pairs
-# Differences in score. A count is as good as the best within the first, or within the second if
-# the user has set a cap. Otherwise attributes that add next to nothing would creep in.
+# Differences in score, as for AUC. A count is as good as the best within the first, or within the
+# second if the user has set a cap. Otherwise attributes that add next to nothing would creep in.
 TOLERANCE_UNCAPPED, TOLERANCE = 0.005, 0.001
 # What a richer model must gain, and pairs twice that. With many attributes only a low C1 can be
 # proven, so a higher one must gain more.
@@ -43,7 +45,7 @@ SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The settings that cross-validation chose, with their score: AUC or R² on the folds."""
+    """The settings that cross-validation chose, with their primary metric on the folds."""
 
     settings: Settings
     score: float = math.nan  # cross-validated; not a number if no model finished its folds
@@ -62,10 +64,15 @@ class Recommendation:
                 f"Cross-validation {why} result, so this model has curves and the squared loss, "
                 "which suit most tables."
             )
-        metric = f"{self.settings.target_type.primary_name} {self.score:.3f}"
-        text = f"Cross-validation chose {in_words(parts)}: {metric} on folds"
-        if not math.isnan(self.published_score):
-            text += f", against {self.published_score:.3f} as published"
+        kind = self.settings.target_type
+        score, published = (
+            formatted(s, kind.primary_metric) for s in (self.score, self.published_score)
+        )
+        text = f"Cross-validation chose {in_words(parts)}: {kind.primary_name} {score} on folds"
+        if kind.may_be_empty and self.score == kind.chance:
+            text = "Cross-validation found no attributes that clearly beat chance"
+        elif not math.isnan(self.published_score):
+            text += f", against {published} as published"
         return f"{text}. It {self.cut_short} before its end." if self.cut_short else f"{text}."
 
     @property
@@ -93,11 +100,15 @@ class _Option(NamedTuple):
     point: GridPoint
 
 
+def _c1(table: Table, multiple: float) -> float:
+    """The slider's step nearest to `multiple` times the default C1, or less for a faint signal."""
+    return nearest_c1(table.training_size, multiple / table.target_type.faintness)
+
+
 def _model_settings(table: Table, settings: Settings, shape: Shape, multiple: float) -> Settings:
     """The settings of one model to try, with this shape and the squared loss.
 
-    C1 is the slider's step nearest to `multiple` times the default. For a number, the default ε
-    becomes 0, so that the fit aims at the mean.
+    For a number, the default ε becomes 0, so that the fit aims at the mean.
     """
     cap = settings.max_attributes
     if shape == "pairs":
@@ -106,7 +117,7 @@ def _model_settings(table: Table, settings: Settings, shape: Shape, multiple: fl
     return settings.replace(
         loss="squared",
         shape=shape,
-        c1=nearest_c1(table.training_size, multiple),
+        c1=_c1(table, multiple),
         c2=None,
         epsilon=0.0 if is_default else settings.epsilon,
         max_attributes=cap,
@@ -130,10 +141,11 @@ def _with_higher_c1(
     settings = max(points, key=lambda point: point.best_score).settings
     family = [point for point in points if point.settings.shape == settings.shape]
     known, multiple = len(family), C1_MULTIPLES[settings.shape][-1]
+    worth = WORTH_A_STEP / table.target_type.faintness
     while (multiple := multiple * C1_STEP) <= MAX_C1_MULTIPLE and (
-        len(family) == 1 or family[-1].best_score > family[-2].best_score + WORTH_A_STEP
+        len(family) == 1 or family[-1].best_score > family[-2].best_score + worth
     ):
-        higher = settings.replace(c1=nearest_c1(table.training_size, multiple))
+        higher = settings.replace(c1=_c1(table, multiple))
         if not (higher_points := folds.evaluate([[higher]], "Trying a higher C1", control, pool)):
             break
         family += higher_points
@@ -144,9 +156,11 @@ def _simplicity_order(point: GridPoint) -> tuple[int, float]:
     return SIMPLEST_FIRST.index(point.settings.shape), point.settings.c1 or 0.0
 
 
-def _without_signal(simplest: GridPoint, chance: float, error: float) -> _Option:
+def _without_signal(simplest: GridPoint, kind: TargetType, error: float) -> _Option:
     """The simplest model with its fewest attributes, for when the best score may be luck."""
-    enough = simplest.best_score - 2 * error
+    if kind.may_be_empty and not simplest.settings.require:
+        return _Option(kind.chance, 0, simplest)
+    chance, enough = kind.chance, simplest.best_score - 2 * error
     fewest = next(c for c in simplest.capacities if max(simplest.score(c), chance) >= enough)
     return _Option(simplest.score(fewest), fewest, simplest)
 
@@ -161,14 +175,14 @@ def _choose(
     """
     best_point = max(points, key=lambda point: point.best_score)
     error = max(best_point.error(max(best_point.capacities, key=best_point.score)), least_error)
-    chance = table.target_type.chance
-    if best_point.best_score < chance + BEYOND_LUCK * error:
-        return _without_signal(min(points, key=_simplicity_order), chance, error)
+    kind = table.target_type
+    if best_point.best_score < kind.chance + BEYOND_LUCK * error:
+        return _without_signal(min(points, key=_simplicity_order), kind, error)
     noise, options = NOISE * error, list[_Option]()
-    lowest_c1 = nearest_c1(table.training_size, 1)
+    lowest_c1 = _c1(table, 1)
     for point in sorted(points, key=_simplicity_order):
         is_slow = len(table.attributes) > WIDE and point.settings.c1 != lowest_c1
-        lead = max(MIN_LEAD_IF_WIDE if is_slow else MIN_LEAD, noise / 2)
+        lead = max((MIN_LEAD_IF_WIDE if is_slow else MIN_LEAD) / kind.faintness, noise / 2)
         lead *= 2 if point.settings.shape == "pairs" else 1
         options += [
             _Option(score, capacity, point)
@@ -178,7 +192,7 @@ def _choose(
             > max((o.score for o in options if o.capacity <= capacity), default=-math.inf)
         ]
     tolerance = (TOLERANCE if is_capped else TOLERANCE_UNCAPPED) * max(
-        1.0, noise / TOLERANCE_UNCAPPED
+        1 / kind.faintness, noise / TOLERANCE_UNCAPPED
     )
     enough = max(option.score for option in options) - tolerance
     return min((o for o in options if o.score >= enough), key=lambda o: (o.capacity, -o.score))

@@ -78,7 +78,7 @@ def _cells(table: Table, names: Sequence[str], rows: Ints) -> pd.DataFrame:
 def encode(table: Table, encoding: Encoding, rows: Ints) -> Sample:
     """Encode these rows of a table, with their labels."""
     x = encoding.encode(_cells(table, encoding.names, rows))
-    y = table.target_type.labels.response(table.outcomes[rows], encoding)
+    y = table.target_type.labels.response(table.responses[rows], encoding)
     return Sample(x, y, table.weights_of(rows), encoding.units, table.clusters_of(rows))
 
 

@@ -1,4 +1,4 @@
-"""The names of the measures, and what classification and regression metrics have in common.
+"""The names of the measures, and what the metrics of all kinds of label have in common.
 
 With weights, a row counts as that many customers in a value, while the interval's width follows the
 effective sample size. `clusters` give each row's customer, so that an interval counts customers and
@@ -14,8 +14,9 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from churnsift.core.base.weighted import effective_rows
 from churnsift.core.base.wording import number
 
-Metric = Literal["balanced-accuracy", "accuracy", "auc", "r2"]  # what a selector can maximise
-Measure = Literal[Metric, "f1", "precision", "recall", "lift", "mae", "rmse"]
+# What a selector can maximise.
+Metric = Literal["balanced-accuracy", "accuracy", "auc", "r2", "qini"]
+Measure = Literal[Metric, "f1", "precision", "recall", "lift", "mae", "rmse", "top-uplift"]
 Rule = Literal["sign", "margin"]
 MEASURES: dict[Measure, str] = {
     "balanced-accuracy": "balanced accuracy",
@@ -28,9 +29,13 @@ MEASURES: dict[Measure, str] = {
     "r2": "R²",
     "mae": "mean absolute error",
     "rmse": "RMSE",
+    "qini": "Qini",
+    "top-uplift": "uplift in the top fifth",
 }
-SHARES = ("balanced-accuracy", "accuracy", "precision", "recall")  # shown as percentages
+# These are shown as percentages.
+SHARES = ("balanced-accuracy", "accuracy", "precision", "recall", "top-uplift")
 LOSSES = ("mae", "rmse")  # in the target's units, and lower is better
+POINTS = 100.0  # a formula gives uplift in percentage points, and a metric as a share
 Z, Z_STRICT = 1.959964, 2.575829
 
 
@@ -51,7 +56,7 @@ class Estimate:
 
 def format_spec(measure: Measure) -> str:
     """The format specification of a measure's values, which Python and Plotly both read."""
-    return ".1%" if measure in SHARES else ".3f"
+    return ".1%" if measure in SHARES else ".4f" if measure == "qini" else ".3f"
 
 
 def one_standard_error_choice(scores: Sequence[Estimate]) -> int:
@@ -106,7 +111,7 @@ class Metrics(ABC):
     @property
     @abstractmethod
     def primary(self) -> Estimate:
-        """The metric that models are tuned by: AUC or R²."""
+        """The metric that models are tuned by, such as AUC."""
 
     @abstractmethod
     def baseline(self, measure: Measure) -> float:

@@ -65,7 +65,8 @@ def r2(predicted: Floats, y: Floats, w: Floats, clusters: Ints | None = None) ->
     return Estimate(1 - ratio.value, ratio.error, 1 - ratio.high, 1 - ratio.low)
 
 
-def _centred_ranks(values: Floats, w: Floats) -> Floats:
+def centred_ranks(values: Floats, w: Floats) -> Floats:
+    """Each value's weighted mid-rank, from -½ for the lowest to ½ for the highest."""
     group = np.unique(np.rint(values / SCORE), return_inverse=True)[1]
     sizes = np.bincount(group, w) / w.sum()
     return (np.cumsum(sizes) - sizes / 2 - 0.5)[group] if len(sizes) > 1 else np.zeros(len(w))
@@ -77,7 +78,7 @@ def _ranks_agree(predicted: Floats, y: Floats, w: Floats, clusters: Ints | None)
     This is the test for a signal. Having smaller errors than the average would not do: where the
     label is skewed, always predicting its median achieves that.
     """
-    a, b = _centred_ranks(predicted, w), _centred_ranks(y, w)
+    a, b = centred_ranks(predicted, w), centred_ranks(y, w)
     sizes = math.sqrt((w @ a**2) * (w @ b**2))
     free = effective_size(w, clusters) - 1
     return bool(sizes and w @ (a * b) / sizes * math.sqrt(max(free, 0.0)) > Z_STRICT)

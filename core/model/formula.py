@@ -115,6 +115,10 @@ class Term(Attribute):
     def points(self, frame: pd.DataFrame) -> Floats:
         """Each row's points. `frame` holds a typed column with this term's name."""
 
+    @abstractmethod
+    def times(self, factor: float) -> Self:
+        """This term with its points multiplied by `factor`."""
+
 
 class Line(Term):
     """A linear term: points = slope · (value − mean). A date's value is its days since 1970."""
@@ -131,6 +135,9 @@ class Line(Term):
 
     def points(self, frame: pd.DataFrame) -> Floats:
         return self.at(as_numbers(frame[self.name]))
+
+    def times(self, factor: float) -> Self:
+        return self.replace(slope=factor * self.slope, blank=factor * self.blank)
 
 
 class Curve(Term):
@@ -155,6 +162,11 @@ class Curve(Term):
     def points(self, frame: pd.DataFrame) -> Floats:
         return self.at(as_numbers(frame[self.name]))
 
+    def times(self, factor: float) -> Self:
+        return self.replace(
+            heights=tuple(factor * h for h in self.heights), blank=factor * self.blank
+        )
+
 
 class Levels(Term):
     """A category's term: the points of each level. An unseen level gets 0."""
@@ -169,6 +181,10 @@ class Levels(Term):
         positions = {level: k for k, level in enumerate(self.levels)}
         codes = level_codes(frame[self.name], positions, len(positions))
         return np.array([*self.levels.values(), self.blank or 0.0, 0.0])[codes]
+
+    def times(self, factor: float) -> Self:
+        levels = {level: factor * points for level, points in self.levels.items()}
+        return self.replace(levels=levels, blank=self.blank and factor * self.blank)
 
 
 Effect = Annotated[Line | Curve | Levels, Field(discriminator="shape")]  # of one attribute
@@ -277,6 +293,15 @@ class Formula(Record):
         levels = {term.name: list(term.levels) for term in self.terms if isinstance(term, Levels)}
         notations = {term.name: term.notation for term in self.terms}
         return TrainedColumns(self.inputs, levels, notations)
+
+    def times(self, factor: float) -> Self:
+        """This formula with all its points multiplied by `factor`. The intercept stays."""
+        terms = tuple(term.times(factor) for term in self.terms)
+        pairs = tuple(
+            pair.replace(heights=tuple(tuple(factor * h for h in row) for row in pair.heights))
+            for pair in self.pairs
+        )
+        return self.replace(terms=terms, pairs=pairs)
 
     def scores(self, frame: pd.DataFrame) -> Floats:
         """Each row's score. Above zero means "churns"; for a number, it is the prediction."""

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import Option
 from churnsift.core.base.options import Options, option
 from churnsift.core.schema.names import DIGEST, matching, name_digest
@@ -15,7 +16,7 @@ from churnsift.core.targets.base import TargetType
 Kind = Literal["number", "category", "date", "text"]
 DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal[".", ","]
-TaskName = Literal["classification", "regression"]
+TaskName = Literal["classification", "regression", "uplift"]
 _SPLITS = ("split_column", "split_date", "split_group")
 _OPPOSITES = {"keep": "drop", "drop": "keep", "age": "calendar", "calendar": "age"}
 
@@ -65,11 +66,13 @@ class TreatmentOptions(Options):
         return str(value) if isinstance(value, bool) else value
 
 
-class TableOptions(ReadingOptions):
+class TableOptions(TreatmentOptions, ReadingOptions):
     """The options for a table to fit. Column names match whatever their case and spacing."""
 
     target: str | None = option(None, "The label column. Guessed if not given.")
-    task: TaskName = option("classification", "Regression predicts a number, such as spend.")
+    task: TaskName = option(
+        "classification", "Regression predicts a number, such as spend. A treatment implies uplift."
+    )
     positive: tuple[str, ...] | str | None = option(None, "The label's value that means churned.")
     inactive_days: int | None = option(
         None, "For a date as the label: churned is more than so many days old.", ge=0
@@ -89,6 +92,21 @@ class TableOptions(ReadingOptions):
     seed: int = option(0, "The random seed of the split and the folds.")
     validation_share: float = option(0.2, "The share of rows that guide choices.")
     test_share: float = option(0.2, "The share of rows that only judge the result.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_implied_task(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Take the task that another option implies, as a treatment does uplift."""
+        for kind in TARGET_TYPES.values():
+            if given := [name for name in kind.implied_by if values.get(name) is not None]:
+                if values.get("task", kind.task) not in (
+                    kind.task,
+                    cls.model_fields["task"].default,
+                ):
+                    text = f"That is for {kind.task}, and not for {values['task']}. Leave one out."
+                    raise OptionError(text, given[0], "task")
+                return values | {"task": kind.task}
+        return values
 
     @field_validator("positive")
     @classmethod
@@ -175,4 +193,5 @@ NOT_OF_A_TRIAL = (
     *("task", "age", "calendar", *_SPLITS, "split_rows"),
     *("horizon", "seed", "validation_share", "test_share"),
 )
+GROUP_OPTIONS = tuple(TreatmentOptions.model_fields)
 DEFAULTS = TableOptions()

@@ -9,12 +9,15 @@ import pandas as pd
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Option
 from churnsift.core.io.grid import Grid
-from churnsift.core.schema.options import LAYOUT, ReadingOptions, TableOptions
+from churnsift.core.schema.options import DEFAULTS, LAYOUT, ReadingOptions, TableOptions
 from churnsift.core.table.load import build_table, open_grid
 from churnsift.core.table.table import Table
 from churnsift.core.targets import TARGET_TYPES
 
-ONE_COLUMN = ("target", "identifier", "weight", "split_column", "split_date", "split_group")
+ONE_COLUMN = (
+    *("target", "identifier", "weight", "treatment"),
+    *("split_column", "split_date", "split_group"),
+)
 MANY_COLUMNS = ("keep", "drop", "age", "calendar")
 MOST_QUESTIONS = 8
 
@@ -54,8 +57,16 @@ class Upload:
             changes.setdefault("inactive_days", None)
         return replace(self, options=self.options.model_copy(update=changes))
 
+    def with_treatment(self, column: str | None) -> "Upload":
+        """This upload as a trial in which `column` says who got the offer, or with None as none."""
+        options = _without(self.options, [column] if column else [])
+        groups = {"treatment": column, "treated": None, "untreated": None}
+        return replace(self, options=options.replace(**groups, task=DEFAULTS.task))
+
     def applying(self, remedy: Option) -> "Upload":
         """This upload with a notice's remedy applied to its options."""
+        if remedy.name == "treatment":
+            return self.with_treatment(remedy.value)
         upload = self.replace(**self.options.changes_for(remedy))
         return replace(upload, leaks=self.leaks.intersection(upload.options.drop))
 

@@ -45,9 +45,11 @@ def later_options(model: Model, reading: dict[str, Any]) -> TableOptions:
     """The options for reading a later export of the model's table, overridden by `reading`.
 
     They are the model's options without `as_of`, since the export has a date of its own, and
-    without `query`, which is never run unasked.
+    without `query`, which is never run unasked. Another task drops the options of the model's own.
     """
-    return model.table_options.replace(**{"as_of": None, "query": None, **reading})
+    kind, is_same_task = model.target_type, reading.get("task") in (None, model.settings.task)
+    unset = dict.fromkeys(["as_of", "query", *(() if is_same_task else kind.implied_by)])
+    return model.table_options.replace(**unset | reading)
 
 
 def label_options(
@@ -158,7 +160,8 @@ def read_inputs(
     reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
     model = like if like is None or isinstance(like, Model) else saved_model.load(like)
     settings = model.settings if model else Settings()
-    task = source.options.task if isinstance(source, Table) else reading.get("task", settings.task)
+    asked = later_options(model, reading) if model else TableOptions.checked(**reading)
+    task = (source.options if isinstance(source, Table) else asked).task
     settings = settings.for_task(task).replace(**options)
     _check_task(options, settings)
     if settings.exact_count and not (settings.method == "bilevel" and settings.max_attributes):
@@ -171,7 +174,7 @@ def read_inputs(
     elif model:
         source = _read_like(model, source, reading, settings.require)
     else:
-        source = load_table(source, TableOptions.checked(**reading), require=settings.require)
+        source = load_table(source, asked, require=settings.require)
     return source, settings.replace(seed=source.options.seed)
 
 

@@ -53,6 +53,7 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
             if plan.fallback is None:
                 raise
             table = _read(grid, whole, plan.fallback, notices)
+    table = options.target_type.labels.checked(table, grid)
     _check_attributes(table)
     return table
 
@@ -69,13 +70,14 @@ def _read(grid: Grid, whole: WholeColumns, plan: ReadingPlan, earlier: list[Noti
     named = OptionColumns(options, grid.names)
     if grid.recipe:
         named.kinds.update(grid.recipe.amounts)
-    label = find_label(whole, options, named.taken)
+    labels = options.target_type.labels
+    label = labels.with_groups(find_label(whole, options, named.taken), grid, options)
     if (target := label.target.column) in named.taken - named.keep:
         raise TableError(f"'{target}' is the label, so it cannot also be dropped or split on.")
     notices += label.notices
     weights = read_weights(whole[named.weight], label.labelled) if named.weight else None
     used = np.flatnonzero(_with_weight(label.labelled, weights, notices))
-    labels, outcomes = options.target_type.labels, label.outcomes[used]
+    outcomes = label.outcomes[used]
     strata = labels.strata(outcomes)
     given, dates, grouped = (
         whole[name].iloc[used].reset_index(drop=True) if name else None
@@ -134,6 +136,7 @@ def _read(grid: Grid, whole: WholeColumns, plan: ReadingPlan, earlier: list[Noti
         recipe=grid.recipe,
         customer_codes=customers,
         snapshot_date=plan.dated_by,
+        treated=pick(label.treated, used),
     )
     table = _without_joint_leaks(table, screened, named.keep)
     aged = [column.name for column in table.attributes if column.notation.lag is not None]

@@ -1,4 +1,4 @@
-"""Two made-up tables whose true drivers are known."""
+"""Made-up tables whose true drivers are known."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats
+from churnsift.core.schema.options import DEFAULTS, TableOptions
 
 
 @dataclass(frozen=True)
 class Demo:
-    """A synthetic table for trying the product, with the attributes that really drive its churn."""
+    """A synthetic table for trying the product, with the attributes that really drive it."""
 
     title: str
     description: str
     drivers: tuple[str, ...]  # strongest first
     make: Callable[[], pd.DataFrame]
+    options: TableOptions = DEFAULTS
 
 
 def _standardised(values: np.ndarray) -> Floats:
@@ -131,6 +133,34 @@ def _bank() -> pd.DataFrame:
     return frame.assign(Churned=_labels(risk, 995, rng))
 
 
+def _trial() -> pd.DataFrame:
+    """A discount keeps those who pay much, and reminds those who hardly log in to cancel."""
+    rng, n = np.random.default_rng(5), 16_000
+    frame = pd.DataFrame(
+        {
+            "Customer ID": [f"T{number:06d}" for number in rng.permutation(90_000)[:n]],
+            "Months as customer": np.clip(rng.gamma(1.7, 14, n).round(), 1, 96),
+            "Contract": rng.choice(["Monthly", "One year", "Two years"], n, p=[0.52, 0.28, 0.2]),
+            "Monthly fee": np.clip(rng.normal(52, 16, n), 9, None).round(2),
+            "Days since login": rng.gamma(1.3, 15, n).round(),
+            "Support calls": rng.poisson(rng.gamma(2, 0.8, n)),
+            "Region": rng.choice(["North", "South", "East", "West"], n),
+            "Age": np.clip(rng.normal(42, 13, n).round(), 18, 85),
+            "Call": rng.choice(["yes", "control"], n),
+        }
+    )
+    risk = (
+        0.8 * (frame["Contract"] == "Monthly")
+        + 0.6 * _standardised(np.exp(-frame["Months as customer"].to_numpy() / 14))
+        + 0.45 * _standardised(frame["Support calls"].to_numpy())
+    )
+    without = 0.17 + 0.6 / (1 + np.exp(1.8 - risk))
+    effect = 0.16 / (1 + np.exp((60 - frame["Monthly fee"]) / 3))
+    effect = np.where(frame["Days since login"] >= 35, -0.11, effect + 0.01)
+    left = rng.random(n) < without - effect * (frame["Call"] == "yes")
+    return frame.assign(Churned=np.where(left, "Yes", "No"))
+
+
 DEMOS: dict[str, Demo] = {
     "subscription": Demo(
         "Subscription business",
@@ -150,5 +180,12 @@ DEMOS: dict[str, Demo] = {
             "Fees paid",
         ),
         _bank,
+    ),
+    "trial": Demo(
+        "Retention offer",
+        "16,000 made-up subscribers, of whom a random half got an offer. Whom did it keep?",
+        ("Days since login", "Monthly fee"),
+        _trial,
+        TableOptions(treatment="Call"),
     ),
 }

@@ -62,7 +62,7 @@ def _by_code(table: Table, rows: Ints, codes: Ints, labels: list[str], fewest: i
     size, weights = len(labels), table.weights_of(rows)
     is_used = head_counts(codes, size, pick(table.customer_codes, rows)) >= max(fewest, 1)
     customers = np.bincount(codes, weights, size)
-    totals = np.bincount(codes, table.outcomes[rows] * (1 if weights is None else weights), size)
+    totals = np.bincount(codes, table.responses[rows] * (1 if weights is None else weights), size)
     frame = pd.DataFrame(
         {
             "value": labels,

@@ -80,6 +80,7 @@ class Table:
     recipe: Recipe | None = None  # if it was built from dated records
     customer_codes: Ints | None = None  # by row, if a customer has several or some are copies
     snapshot_date: str | None = None  # the column that dates a customer's rows, if snapshots
+    treated: Flags | None = None  # in a trial; the other rows are its control group
 
     @property
     def target_type(self) -> TargetType:
@@ -91,6 +92,11 @@ class Table:
         """The two groups of rows that splits keep in proportion. For churn, True marks the
         leavers."""
         return self.target_type.labels.strata(self.outcomes)
+
+    @cached_property
+    def responses(self) -> Any:
+        """What a model is fitted to, by row: the outcomes or, in a trial, estimated uplifts."""
+        return self.target_type.labels.responses(self)
 
     @property
     def churned(self) -> Flags:
@@ -213,13 +219,13 @@ class Table:
         return len(rows) if self.weights is None else float(self.weights[rows].sum())
 
     def average(self, rows: Ints | slice = slice(None)) -> float:
-        """The churn rate, or the mean of a number."""
-        return float(np.average(self.outcomes[rows], weights=pick(self.weights, rows)))
+        """The mean response: the churn rate, the mean of a number, or the uplift."""
+        return float(np.average(self.responses[rows], weights=pick(self.weights, rows)))
 
     def units_of(self, rows: Ints) -> Units:
-        """The mean and standard deviation of these rows' outcomes."""
-        outcomes = self.outcomes[rows]
-        return Units.learn(outcomes, self.weights_of(rows), float(outcomes[0]))
+        """The mean and standard deviation of these rows' responses."""
+        responses = self.responses[rows]
+        return Units.learn(responses, self.weights_of(rows), float(responses[0]))
 
     @property
     def training_size(self) -> float:

@@ -13,15 +13,17 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Flags
 from churnsift.core.base.errors import OptionError, Question, TableError
-from churnsift.core.base.wording import listed
+from churnsift.core.base.wording import counted, listed
+from churnsift.core.io.grid import Grid
 from churnsift.core.schema.label_words import label_key, name_rank, yes_or_no
 from churnsift.core.schema.names import find_column, matching, says
-from churnsift.core.schema.options import TreatmentOptions
+from churnsift.core.schema.options import TableOptions, TreatmentOptions
 from churnsift.core.table.file_columns import FileColumns
 from churnsift.core.table.labels.target import LabelValues
 
 CALL = "call"  # the column of a call list
 CALLED, HELD_BACK, NOT_LISTED = "yes", "control", "no"  # and its values
+UPLIFT_COLUMN = "uplift"  # which a list by uplift has in place of the probability
 BLANK = "(no mark)"  # stands for the blanks of a column that has only one other value
 MOST_GROUPS = 8
 _CONTROL = r"controle?|ctrl|hold ?(out|back)|held ?(out|back)|untreated|kontroll\w*|temoin"
@@ -54,6 +56,16 @@ class Groups(NamedTuple):
         """Whether the file itself calls one group a control group."""
         return says(_IS_CONTROL, self.control_value) or says(_IS_CONTROL, self.column)
 
+    @property
+    def sentence(self) -> str:
+        """How the column was read, and how many rows are in neither group."""
+        text = (
+            f"Under '{self.column}', {listed(self.treated_values)} got the offer, and "
+            f"'{self.control_value}' was held back."
+        )
+        others = int((~self.treated & ~self.control).sum())
+        return f"{text} Set aside {counted(others, 'row')} in neither group." if others else text
+
 
 def says_no(text: str) -> bool:
     """Whether a value says that something did not happen, as "No", "0" and "No e-mail" do."""
@@ -81,6 +93,12 @@ def names_a_control_group(file: FileColumns, name: str) -> bool:
     if (says(_IS_CONTROL, name) or says(_IS_TREATED, name)) and _is_a_flag(file, name):
         return True
     return any(says(_IS_CONTROL, text) for text in file.whole.words(name, 3 * MOST_GROUPS))
+
+
+def marks_a_control_group(values: pd.Series) -> bool:
+    """Whether a category has a few values, of which one is such as `control`."""
+    levels = values.cat.categories
+    return 1 < len(levels) <= MOST_GROUPS and any(says(_IS_CONTROL, level) for level in levels)
 
 
 def evident_columns(file: FileColumns) -> list[str]:
@@ -218,3 +236,11 @@ def read_groups(marks: pd.Series, options: TreatmentOptions) -> Groups:
     offered = tuple(texts[k] for k in offers)
     treated = np.isin(codes, offers)
     return Groups(name, tuple(texts), offered, texts[control], treated, codes == control)
+
+
+def groups_of(grid: Grid, options: TableOptions) -> Groups:
+    """The groups of a table to fit. Raises a Question unless the options name their column."""
+    name = treatment_column(file := FileColumns(grid, options), options)
+    if options.treatment is None:  # a model must record it
+        raise Question(f"Does '{name}' say who got the offer?", "treatment", (name,))
+    return read_groups(file.text(name), options)

@@ -1,4 +1,4 @@
-"""The type of what is predicted. It owns all that differs between churn and a number."""
+"""The type of what is predicted. It owns all that differs between the kinds of label."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 Feature = Literal[
     "base rate",
-    "campaign",
+    "call list",
+    "campaign",  # a call list by risk, with an assumed save rate and a back-test
     "check",
     "customer value",
     "kkt",
@@ -54,17 +55,23 @@ class TargetType:
     unused_options: tuple[str, ...]  # settings and table options that mean nothing for it
     unused_methods: tuple[str, ...]  # of the comparison
     lacks: dict[Feature, str]  # the features that do not apply to it, each with the reason
+    implied_by: tuple[str, ...] = ()  # table options that ask for it without `task`
+    # How many times smaller than in AUC the differences in its primary metric are. Cross-validation
+    # takes so many times the rows, tries so much lower a C1, and counts so much smaller a lead.
+    faintness: int = 1
+    may_be_empty: bool = False  # whether a model without attributes is an answer worth giving
 
     labels: ClassVar[_Module["parts.LabelsPart"]] = _Module()
     metrics: ClassVar[_Module["parts.MetricsPart"]] = _Module()
     fitting: ClassVar[_Module["parts.FittingPart"]] = _Module()
     model: ClassVar[_Module["parts.ModelPart"]] = _Module()
+    listing: ClassVar[_Module["parts.ListingPart"]] = _Module()
     wording: ClassVar[_Module["parts.WordingPart"]] = _Module()
     report: ClassVar[_Module["parts.ReportPart"]] = _Module()
 
     @property
     def primary_name(self) -> str:
-        """The primary metric as it is written for people: "AUC" or "R²"."""
+        """The primary metric as it is written for people, such as "AUC"."""
         return MEASURES[self.primary_metric]
 
     def uses(self, option: str) -> bool:

@@ -1,4 +1,4 @@
-"""The six modules that each target type's folder must have, and what each must define.
+"""The seven modules that each target type's folder must have, and what each must define.
 
 Only the type checker reads this file. Where a parameter is `Any`, the module gets its own type's
 class: its metrics, or its model.
@@ -18,10 +18,12 @@ from churnsift.core.comparison.methods.registry import MethodSpec
 from churnsift.core.features.dataset import Sample
 from churnsift.core.features.encoding import Encoding
 from churnsift.core.io.columns import WholeColumns
+from churnsift.core.io.grid import Grid
 from churnsift.core.metrics.base import Estimate, Measure, Metric, Metrics, Rule
 from churnsift.core.model.sql.dialects import Dialect
 from churnsift.core.report.charts.spread import Spread, SpreadWords
 from churnsift.core.report.charts.style import Chart
+from churnsift.core.report.sections.section import Section
 from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.display import Names
 from churnsift.core.schema.options import TableOptions
@@ -32,6 +34,7 @@ from churnsift.core.svm.fit import Svm
 from churnsift.core.table.labels.labels import Label
 from churnsift.core.table.leakage.leaks import LeakScreen
 from churnsift.core.table.table import Table
+from churnsift.core.targets.lists import ListRequest, RankedList
 
 
 class LabelsPart(Protocol):
@@ -45,6 +48,9 @@ class LabelsPart(Protocol):
 
     def read(self, cells: pd.Series, options: TableOptions) -> Label:
         """Turn the label's column into each row's outcome."""
+
+    def with_groups(self, label: Label, grid: Grid, options: TableOptions) -> Label:
+        """The label with who was treated, if it is a trial's."""
 
     def strata(self, outcomes: Any) -> Flags:
         """Two groups of rows that splits and samples keep in proportion. All False is one group."""
@@ -70,11 +76,17 @@ class LabelsPart(Protocol):
     def joint_leaks(self, table: Table, rows: Ints) -> dict[tuple[str, ...], str]:
         """The sets of attributes that give the label away only together, each with the reason."""
 
+    def checked(self, table: Table, grid: Grid) -> Table:
+        """The table after any checks of how its rows came about. They may leave columns out."""
+
+    def responses(self, table: Table) -> Any:
+        """What a model is fitted to, by row. Its mean in any group is what is predicted there."""
+
     def adapt_encoding(self, encoding: Encoding, table: Table, rows: Ints) -> Encoding:
         """Add what an encoding learns from the outcomes of these training rows."""
 
-    def response(self, outcomes: Any, encoding: Encoding) -> Floats:
-        """The outcomes as the `y` that an SVM is fitted to."""
+    def response(self, responses: Any, encoding: Encoding) -> Floats:
+        """Some rows' `responses` as the `y` that an SVM is fitted to."""
 
     def summary(self, table: Table) -> dict[str, Any]:
         """The entries `positive` and `churners` of `inspect --json`."""
@@ -126,6 +138,13 @@ class ModelPart(Protocol):
         """The outer SELECT, around the lines that give the columns `keys` and `score`."""
 
 
+class ListingPart(Protocol):
+    """The ranked list of customers that the commands write."""
+
+    def ranked(self, model: Any, request: ListRequest, control: Control) -> RankedList:
+        """Score the request's customers, and list them."""
+
+
 class WordingPart(Protocol):
     """The words and sentences that depend on the kind of label."""
 
@@ -157,6 +176,9 @@ class WordingPart(Protocol):
     def headline(self, result: Result, scores: Any, rows: str, names: Names) -> str:
         """A sentence on a result's `scores`. `rows` says which they are: "validation" or "test"."""
 
+    def same_for_all(self, table: Table) -> str:
+        """The headline of a model without attributes, if that is a finding. Otherwise empty."""
+
     def cautions(
         self, problem: SelectionProblem, model: Candidate, scores: Any, rows: str
     ) -> Iterator[Notice]:
@@ -174,7 +196,7 @@ class WordingPart(Protocol):
 
 
 class ReportPart(Protocol):
-    """The charts and the HTML report."""
+    """The charts, the HTML report and the slides."""
 
     SPREAD_WORDS: SpreadWords
 
@@ -187,8 +209,11 @@ class ReportPart(Protocol):
     def headline(self, model: Any, names: Names) -> str:
         """A sentence on how a kept model did on its test rows."""
 
-    def to_html(self, model: Any, result: Result | None) -> str:
-        """The report on a model alone, without a campaign."""
+    def to_html(self, model: Any, result: Result | None, calls: Sequence[Section] = ()) -> str:
+        """The report on a model, with the `RankedList.sections` of any call list."""
+
+    def to_slides(self, model: Any, result: Result | None, calls: Sequence[Section] = ()) -> bytes:
+        """The same as a PowerPoint file."""
 
 
-Parts = tuple[LabelsPart, MetricsPart, FittingPart, ModelPart, WordingPart, ReportPart]
+Parts = tuple[LabelsPart, MetricsPart, FittingPart, ModelPart, ListingPart, WordingPart, ReportPart]

@@ -99,7 +99,9 @@ def shape() -> None:
 
 
 def loss() -> None:
-    """Draw the choice of the loss."""
+    """Draw the choice of the loss, if the kind of label leaves one."""
+    if not state.current().settings.target_type.uses("loss"):
+        return
     losses = {"hinge": "Hinge", "squared": "Squared"}
     help_ = state.current().settings.target_type.wording.LOSS_HELP
     widgets.segments("Loss", "loss", losses, *setting("loss"), help=help_)

@@ -1,13 +1,13 @@
 """The tables in which the user gives columns and values their display names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import exact
-from churnsift.core.model.bins import MOST_LEVELS, MOST_VALUES
-from churnsift.core.model.classifier import Classifier
+from churnsift.core.model.base import Model
+from churnsift.core.model.bins import MOST_LEVELS, MOST_VALUES, Bins
 from churnsift.core.model.formula import Levels
 from churnsift.core.schema.display import LONGEST
 from churnsift.core.table.table import Table
@@ -69,13 +69,13 @@ def of_table(visit: Visit, table: Table) -> None:
     _rename(visit, names, values_of)
 
 
-def of_model(visit: Visit, model: Classifier) -> None:
+def of_model(visit: Visit, model: Model, bins: Mapping[str, Bins]) -> None:
     """Draw the editors of display names for a model's attributes and values."""
 
     def values_of(name: str) -> list[str]:
         if isinstance(term := model.formula.terms[model.attributes.index(name)], Levels):
             return sorted(level for level in term.levels if level not in term.rare)
-        only = model.counts.bins[name].only if model.counts and term.kind == "number" else ()
+        only = bins[name].only if name in bins and term.kind == "number" else ()
         return [exact(value) for value in only if value is not None]
 
     _rename(visit, model.attributes, values_of)

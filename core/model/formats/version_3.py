@@ -10,8 +10,9 @@ from pydantic import Field
 
 from churnsift.core.base.record import Record
 from churnsift.core.model.base import Model
+from churnsift.core.model.formats import version_1
 from churnsift.core.model.formats import version_2 as before
-from churnsift.core.model.formats.version_1 import Many, Texts
+from churnsift.core.model.formats.version_1 import Estimate, Many, Texts
 from churnsift.core.schema.names import name_digest
 
 FORMAT, VERSION = "churnsift-model", 3
@@ -131,7 +132,67 @@ class AmountFile(before.AmountFile, _Heading):
     table_options: TableOptions
 
 
-FILES: dict[str, type[File | AmountFile]] = {"churn": File, "number": AmountFile}
+class TrialOptions(TableOptions):
+    treatment: str | None = None
+    treated: str | None = None
+    untreated: str | None = None
+
+
+class TrialGroup(Record):
+    bins: dict[str, Many[int]]
+    called: float
+    called_churn: float
+    held_back: float
+    held_back_churn: float
+
+
+class TrialCounts(Record):
+    everyone: TrialGroup
+    bins: dict[str, Bins]
+    kept: Many[TrialGroup]
+    driven_away: Many[TrialGroup]
+
+
+class UpliftScores(Record):
+    rows: int
+    qini: Estimate
+    top_uplift: Estimate
+    effect: Estimate
+    has_signal: bool
+
+
+class UpliftTest(Record):
+    scores: UpliftScores
+    by_uplift: Many[Estimate]
+    by_risk: Many[Estimate]
+
+
+class UpliftFile(_Heading):
+    """A whole file of a model of an offer's uplift."""
+
+    version: Literal[3]
+    kind: Literal["uplift"]
+    origin: Origin
+    formula: Formula
+    settings: before.Settings
+    table_options: TrialOptions
+    certificate: version_1.Certificate
+    cautions: Texts
+    spreads: dict[str, version_1.Spread]
+    display_names: before.DisplayNames = before.DisplayNames()
+    others: Texts
+    called_churn: float
+    effect: Estimate
+    varies: bool
+    counts: TrialCounts
+    test: UpliftTest
+
+
+FILES: dict[str, type[File | AmountFile | UpliftFile]] = {
+    "churn": File,
+    "number": AmountFile,
+    "uplift": UpliftFile,
+}
 
 
 def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:

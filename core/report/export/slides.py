@@ -1,13 +1,14 @@
 """The findings as a short deck. Like the report, it names no customer."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from churnsift.core.base.wording import in_words
+from churnsift.core.model.base import Model
 from churnsift.core.monitoring import check_words
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.palette import model_colours
@@ -22,20 +23,24 @@ GROUPS_PER_SLIDE, MOST_GROUPS = 5, 10
 SHARES = np.arange(1, 11) / 20  # of the customers, that could be called
 
 
-def _title_slide(deck: Deck, findings: Findings, topic: str) -> None:
-    model = findings.model
-    slide = deck.slide(final_model.headline(model), (MARGIN, 1.2, WHOLE[2], 2.2), 40)
+def title_slide(deck: Deck, model: Model, topic: str, headline: str, lines: Sequence[Line]) -> None:
+    """Add the first slide: a model's headline, its attributes, and further `lines`."""
+    slide = deck.slide(headline, (MARGIN, 1.2, WHOLE[2], 2.2), 40)
     slide.text([Line(topic)], (MARGIN, 0.6, WHOLE[2], 0.6), 20, QUIET)
-    names = [findings.names(name) for name in model.attributes]
+    names = [model.names(name) for name in model.attributes]
     if len(names) > MOST_GROUPS:
         names[MOST_GROUPS:] = [f"and {len(names) - MOST_GROUPS} more"]
-    lines = [Line(f"{', '.join(names)}.", "What we look at: ")]
-    if findings.plan and model.test.scores.has_signal:
-        lead = "What it is worth: " if findings.plan.basis == "back-test" else "What we propose: "
-        lines.append(Line(campaign.headline(findings.plan, findings.contacts), lead))
-    lines += sections.warnings([findings.alarm, *model.cautions])
-    slide.text(lines, (MARGIN, 3.6, WHOLE[2], 3.0), 24)
+    attributes = [Line(f"{', '.join(names)}.", "What we look at: ")] if names else []
+    slide.text([*attributes, *lines], (MARGIN, 3.6, WHOLE[2], 3.0), 24)
     slide.footnote(f"{final_model.tested_on(model)} {final_model.provenance(model)}")
+
+
+def _opening(findings: Findings) -> Iterator[Line]:
+    """The title slide's lines on the campaign, and its warnings."""
+    if findings.plan and findings.model.test.scores.has_signal:
+        lead = "What it is worth: " if findings.plan.basis == "back-test" else "What we propose: "
+        yield Line(campaign.headline(findings.plan, findings.contacts), lead)
+    yield from sections.warnings([findings.alarm, *findings.model.cautions])
 
 
 def _who_leaves(findings: Findings) -> Iterator[Section]:
@@ -139,7 +144,8 @@ def _trust(findings: Findings) -> Iterator[Section]:
 def to_slides(findings: Findings) -> bytes:
     """The content of the PowerPoint file."""
     deck = Deck(topic := f"What predicts churn in {findings.model.origin.name}")
-    _title_slide(deck, findings, topic)
+    headline = final_model.headline(findings.model)
+    title_slide(deck, findings.model, topic, headline, list(_opening(findings)))
     for section in chain(
         _who_leaves(findings), _reach(findings), _losses_and_calls(findings), _trust(findings)
     ):

@@ -10,9 +10,29 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
 from churnsift.core.campaign.campaign import ControlGroup, Ranking
 from churnsift.core.campaign.economics import Economics
+from churnsift.core.model.scoring.customer_scores import CustomerScores
 from churnsift.core.model.scoring.risk_scores import RiskScores
-from churnsift.core.report.text.campaign import control_size
+from churnsift.core.report.text.campaign import control_size, going_by
 from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK, NOT_LISTED
+
+
+def on_leavers(scored: CustomerScores, is_list: bool, is_asked: bool) -> list[Notice]:
+    """A notice on how many customers were left out because they had already left, if any were.
+
+    `is_list` says that the output is a call list, which always leaves them out. `is_asked` says
+    that the user gave `--not-left`.
+    """
+    if scored.outcomes is None and is_asked and not scored.other_sign:
+        label = scored.model.origin.target.column
+        return [
+            Notice("labelless", f"The file has no outcomes in '{label}', so nobody is left out.")
+        ]
+    if not (is_list or is_asked):
+        return []
+    if not (gone := scored.gone if is_list else int(scored.has_left.sum())):
+        return []
+    text = f"Left out {counted(gone, 'customer')} who had already left{going_by(scored)}."
+    return [Notice("leavers", text, *([] if is_asked else [Option("all_rows", True)]))]
 
 
 def ranked_list(

@@ -6,7 +6,6 @@ from typing import Any
 from churnsift.core.base.notices import Notice, Option, Wording, worded
 from churnsift.core.base.wording import counted, listed, money
 from churnsift.core.campaign.balance import Difference
-from churnsift.core.campaign.economics import Economics
 from churnsift.core.campaign.effect import Earnings, Measurement
 from churnsift.core.metrics.base import Estimate
 
@@ -46,7 +45,8 @@ def _churn(measured: Measurement) -> str:
     )
 
 
-def _contrast(difference: Difference) -> str:
+def contrast(difference: Difference) -> str:
+    """A clause on how common a trait is in each group."""
     shares = (difference.treated, "who got the offer"), (difference.control, "held back")
     more, fewer = (f"{share:.1%} of those {who}" for share, who in sorted(shares, reverse=True))
     return f"'{difference.column}' {difference.trait} for {more}, against {fewer}"
@@ -58,10 +58,10 @@ def headline(measured: Measurement) -> str:
     if balance.before:
         return (
             "No effect can be claimed, because the groups differ by more than chance: "
-            f"{_contrast(balance.before[0])}."
+            f"{contrast(balance.before[0])}."
         )
     if balance.unknown:
-        return f"No effect can be claimed, because {_contrast(balance.unknown)}."
+        return f"No effect can be claimed, because {contrast(balance.unknown)}."
     return f"{OPENINGS[measured.verdict]}: {_churn(measured)}."
 
 
@@ -82,11 +82,6 @@ def _how_many(measured: Measurement) -> str:
         f"The offer may have saved up to {as_count(saved.high)} customers, or driven away up to "
         f"{as_count(-saved.low)}.{most}"
     )
-
-
-def example_prices(economics: Economics) -> list[str]:
-    """The prices that a measured profit rests on, and that the user has not given, in words."""
-    return [name.replace("_", " ") for name in economics.example_prices if name != "save_rate"]
 
 
 def findings(measured: Measurement, earnings: Earnings | None) -> str:
@@ -120,20 +115,14 @@ def findings(measured: Measurement, earnings: Earnings | None) -> str:
 def notices(measured: Measurement) -> list[Notice]:
     """How the trial was read, and how its groups compare."""
     trial, balance, groups = measured.trial, measured.balance, measured.trial.groups
-    text = (
-        f"Under '{groups.column}', {listed(groups.treated_values)} got the offer, and "
-        f"'{groups.control_value}' was held back."
-    )
-    if len(trial.unlisted):
-        text += f" Set aside {counted(len(trial.unlisted), 'row')} in neither group."
-    notes = [Notice("groups", text, "treatment", "treated", "untreated"), *trial.notices]
+    notes = [Notice("groups", groups.sentence, "treatment", "treated", "untreated"), *trial.notices]
     if unknown := int((~trial.known).sum()):
         text = f"Set aside {counted(unknown, 'customer')} without an outcome."
         notes.append(Notice("unlabelled-rows", text))
     if balance.before:
         columns = tuple(difference.column for difference in balance.before)
         notes += [
-            Notice("unbalanced", f"Also, {_contrast(difference)}.")
+            Notice("unbalanced", f"Also, {contrast(difference)}.")
             for difference in balance.before[1:MOST_DIFFERENCES]
         ]
         text = (

@@ -25,12 +25,13 @@ def churners(horizon: int | None) -> str:
 def headline(result: Result, test: bool, names: Names = REAL) -> str:
     """A sentence on how well a result does, on test rows or else on validation rows."""
     rows, _, scores = result.held_out(test)
-    offered = len(result.table.attributes)
+    table, offered = result.table, counted(len(result.table.attributes), "attribute")
     if result.selection.is_void:
         return "No model yet: the search has not got far enough to find one."
     if not result.model.fit.attributes:
-        return f"None of the {counted(offered, 'attribute')} is used: all customers score the same."
-    return result.table.target_type.wording.headline(result, scores, rows, names)
+        unused = f"None of the {offered} is used: all customers score the same."
+        return table.target_type.wording.same_for_all(table) or unused
+    return table.target_type.wording.headline(result, scores, rows, names)
 
 
 def proof(certificate: Certificate) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.features.packed import Encoded, Packed
+from churnsift.core.metrics.base import POINTS
 from churnsift.core.metrics.classification import class_worths
 from churnsift.core.metrics.regression import variation
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
@@ -27,6 +28,7 @@ from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
 
 FIRST_CREDIT = 10.0  # see `bilevel_tree.Tree`
+RULES = {"auc": leader.AUC, "r2": leader.R2, "qini": leader.QINI}  # other metrics count rows
 
 
 def _churners_first(rows: Sample) -> Ints:
@@ -48,8 +50,10 @@ def make_validation_rows(
         columns = np.vstack([columns, rows.x[order].T - solver.data.centre[1:, None]])
     churners, worths = int(np.count_nonzero(y > 0)), (0.0, 0.0)
     counting = leader.MARGIN if settings.rule == "margin" else leader.SIGN
-    rule = {"auc": leader.AUC, "r2": leader.R2}.get(settings.metric, counting)
-    if rule != leader.R2:
+    rule = RULES.get(settings.metric, counting)
+    if rule == leader.QINI:
+        y = y * dataset.encoding.score_unit / POINTS
+    elif rule != leader.R2:
         totals = float(weights[:churners].sum()), float(weights[churners:].sum())
         worths = class_worths(settings.metric, *totals)
     return leader.ValidationRows(

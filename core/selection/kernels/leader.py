@@ -16,7 +16,7 @@ from churnsift.core.svm.sketch import fit_sketch, intercept_radius, set_score_ra
 from churnsift.core.svm.subset import solve
 from churnsift.core.svm.tolerances import FINISHED, SCORE
 
-SIGN, MARGIN, AUC, R2 = 0, 1, 2, 3
+SIGN, MARGIN, AUC, R2, QINI = 0, 1, 2, 3, 4
 SAFETY = 1e-5  # added to a score's radius: more than a finished fit is off by
 
 
@@ -30,7 +30,7 @@ class ValidationRows(NamedTuple):
     churner_worth: float  # what one customer counted as right adds to the score
     stayer_worth: float
     variation: float  # a number's sum of squares about its mean
-    rule: int  # SIGN, MARGIN, AUC or R2
+    rule: int  # SIGN, MARGIN, AUC, R2 or QINI
     scores: Floats  # this and the rest are scratch
     order: Ints
 
@@ -63,6 +63,26 @@ def _r2(validation: ValidationRows) -> float:
     if validation.variation == 0.0:
         return 0.0
     return np.rint((1.0 - squares / validation.variation) / SCORE) * SCORE
+
+
+@kernel
+def _qini(validation: ValidationRows) -> float:
+    """The mean of `y` times its score's centred mid-rank, rounded as R² is."""
+    scores, order, m = validation.scores, validation.order, len(validation.scores)
+    total = 0.0
+    for i in range(m):
+        order[i] = i
+        total += validation.weights[i]
+    sort_by(scores, order, m)
+    area = below = tied = gain = 0.0
+    for i in range(m):
+        tied += validation.weights[order[i]]
+        gain += validation.weights[order[i]] * validation.y[order[i]]
+        if i + 1 == m or scores[order[i + 1]] - scores[order[i]] > SCORE:
+            area += gain * ((below + tied / 2) / total - 0.5)
+            below += tied
+            tied = gain = 0.0
+    return np.rint(area / total / SCORE) * SCORE
 
 
 @kernel
@@ -107,6 +127,8 @@ def leader_score(validation: ValidationRows, leeway: float) -> tuple[float, floa
         return _auc(validation), 0.0
     if validation.rule == R2:
         return _r2(validation), 0.0
+    if validation.rule == QINI:
+        return _qini(validation), 0.0
     if validation.rule == MARGIN:
         return _best_margin(validation, leeway)
     churners = stayers = 0.0

@@ -22,6 +22,7 @@ class Label:
     outcomes: Flags | Floats
     labelled: Flags  # the rows that have an outcome
     notices: tuple[Notice, ...] = ()
+    treated: Flags | None = None  # in a trial; the other labelled rows are its control group
 
 
 def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) -> Label:

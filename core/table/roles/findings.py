@@ -13,7 +13,7 @@ from churnsift.core.table.table import Table
 IMPORTANT = (
     *("leak", "probable-leak", "suspect", "split-rows", "repeats", "weights", "not-forward"),
     *("few-rows", "odd-label", "workbook", "wild-values", "special-codes", "age", "numbered"),
-    "encoding",
+    *("encoding", "trial"),
 )
 
 

@@ -22,11 +22,13 @@ class OptionColumns:
         self.age, self.calendar, self.kinds = several("age"), several("calendar"), several("kinds")
         self.identifier, self.weight = one("identifier"), one("weight")
         self.split_column, self.split_date = one("split_column"), one("split_date")
-        self.split_group = one("split_group")
+        self.split_group, self.treatment = one("split_group"), one("treatment")
         rivals = ("drop", self.drop), ("identifier", [self.identifier]), ("weight", [self.weight])
         for option, columns in rivals:
             if both := sorted(self.keep.intersection(columns)):
                 raise OptionError(f"{listed(both)} has two roles. Choose one.", "keep", option)
+        if self.treatment in (*self.keep, *self.drop, *self.before_split):
+            raise OptionError(f"'{self.treatment}' has two roles. Choose one.", "treatment")
 
     @property
     def before_split(self) -> set[str]:
@@ -37,7 +39,8 @@ class OptionColumns:
     @property
     def taken(self) -> set[str]:
         """The columns to which an option gives a role."""
-        return self.keep | self.drop | self.before_split | set(filter(None, [self.identifier]))
+        single = self.identifier, self.treatment
+        return self.keep | self.drop | self.before_split | set(filter(None, single))
 
     def role_of(self, name: str) -> RoleDecision | None:
         """The role that an option gives this column, if any does."""
@@ -45,6 +48,8 @@ class OptionColumns:
             return RoleDecision("identifier", "it was chosen as the identifier", float("inf"))
         if name == self.weight:
             return RoleDecision("ignored", "it holds the rows' weights")
+        if name == self.treatment:
+            return RoleDecision("ignored", "it says who got the offer")
         if name in self.keep:
             return RoleDecision("attribute")
         if name in self.drop:

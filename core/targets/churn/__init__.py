@@ -10,10 +10,18 @@ from typing import TYPE_CHECKING
 from churnsift.core.targets.base import TargetType
 
 if TYPE_CHECKING:  # mypy then compares each module with its protocol
-    from churnsift.core.targets.churn import fitting, labels, metrics, model, report, wording
+    from churnsift.core.targets.churn import (
+        fitting,
+        labels,
+        listing,
+        metrics,
+        model,
+        report,
+        wording,
+    )
     from churnsift.core.targets.parts import Parts
 
-    _PARTS: Parts = labels, metrics, fitting, model, wording, report
+    _PARTS: Parts = labels, metrics, fitting, model, listing, wording, report
 
 
 CHURN = TargetType(
@@ -27,7 +35,7 @@ CHURN = TargetType(
     aims=("balanced-accuracy", "auc", "accuracy"),
     measures=("balanced-accuracy", "auc", "accuracy", "f1", "precision", "recall", "lift"),
     fixed_settings={},
-    unused_options=("epsilon",),
+    unused_options=("epsilon", "treatment", "treated", "untreated"),
     unused_methods=("lasso",),
     lacks={"customer value": "That model predicts churn, not a value. Give a model of a number."},
 )

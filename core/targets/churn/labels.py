@@ -8,13 +8,16 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import TableError
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.notices import Notice, Option
 from churnsift.core.features.encoding import Encoding
+from churnsift.core.io.grid import Grid
 from churnsift.core.schema import limits
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import CHURNED
+from churnsift.core.table.labels.labels import Label
 from churnsift.core.table.leakage import leaks
 from churnsift.core.table.table import Column, Table
+from churnsift.core.table.treatment import marks_a_control_group
 from churnsift.core.targets.churn.joint_leaks import joint_leaks as joint_leaks
 from churnsift.core.targets.churn.label_column import guess_column as guess_column
 from churnsift.core.targets.churn.label_column import read as read
@@ -25,6 +28,11 @@ FEW_OF_A_CLASS = 30
 def with_built_label(options: TableOptions) -> TableOptions:
     """The options with the built column `churned` as the label, unless the user names another."""
     return options.replace(target=CHURNED) if options.target is None else options
+
+
+def with_groups(label: Label, grid: Grid, options: TableOptions) -> Label:
+    """The label, unchanged: nobody was treated."""
+    return label
 
 
 def strata(outcomes: Flags | Floats) -> Flags:
@@ -55,12 +63,24 @@ def check_size(strata: Flags) -> None:
         )
 
 
-def notices(table: Table) -> Iterator[Notice]:
+def few_of_a_class(table: Table) -> Iterator[Notice]:
     """Warn of a class with few customers."""
     fewest, who = min((table.churned.sum(), "churned"), ((~table.churned).sum(), "stayed"))
     if fewest < FEW_OF_A_CLASS:
         text = f"Only {fewest} customers {who}, so every score and choice will be uncertain."
         yield Notice("few-rows", text)
+
+
+def notices(table: Table) -> Iterator[Notice]:
+    """Warn of a class with few customers, and point out a table that looks like a trial."""
+    yield from few_of_a_class(table)
+    categories = (column.name for column in table.attributes if column.kind == "category")
+    if name := next((n for n in categories if marks_a_control_group(table.frame[n])), None):
+        text = (
+            f"'{name}' seems to say who got an offer, and who was held back. If so, this table can "
+            "tell whom the offer keeps."
+        )
+        yield Notice("trial", text, Option("treatment", name))
 
 
 def leak_screen(frame: pd.DataFrame, label: str, outcomes: Flags, rows: Ints) -> leaks.LeakScreen:
@@ -73,14 +93,24 @@ def leak_screen(frame: pd.DataFrame, label: str, outcomes: Flags, rows: Ints) ->
     return screen
 
 
+def checked(table: Table, grid: Grid) -> Table:
+    """The table, unchanged."""
+    return table
+
+
+def responses(table: Table) -> Flags:
+    """The outcomes themselves."""
+    return table.outcomes
+
+
 def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
     """The encoding, unchanged: a churn label needs no scaling, and is too coarse to place knots."""
     return encoding
 
 
-def response(outcomes: Flags, encoding: Encoding) -> Floats:
+def response(responses: Flags, encoding: Encoding) -> Floats:
     """+1 for a churner, and -1 otherwise."""
-    return np.where(outcomes, 1.0, -1.0)
+    return np.where(responses, 1.0, -1.0)
 
 
 def summary(table: Table) -> dict[str, Any]:

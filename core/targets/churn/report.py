@@ -1,5 +1,6 @@
 """The charts of a churn model's errors, and its HTML report."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -11,6 +12,7 @@ from churnsift.core.report.charts.score_charts import confusion_figure, roc_figu
 from churnsift.core.report.charts.spread import Spread, SpreadWords, histograms
 from churnsift.core.report.charts.style import CHURN, STAY, Chart
 from churnsift.core.report.export import html
+from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text import final_model
 from churnsift.core.report.text.findings import Findings
 from churnsift.core.report.text.scores import roc_table, which_rows
@@ -56,6 +58,13 @@ def headline(model: Classifier, names: Names) -> str:
     return final_model.headline(model)
 
 
-def to_html(model: Classifier, result: Result | None) -> str:
-    """The report, without the sections that need a file of customers."""
+def to_html(model: Classifier, result: Result | None, calls: Sequence[Section] = ()) -> str:
+    """The report, without the sections that need a file of customers, which `Findings` gives."""
     return html.to_html(Findings(model, result))
+
+
+def to_slides(model: Classifier, result: Result | None, calls: Sequence[Section] = ()) -> bytes:
+    """The slides, likewise."""
+    from churnsift.core.report.export import slides  # python-pptx is slow to import
+
+    return slides.to_slides(Findings(model, result))

@@ -91,6 +91,11 @@ def headline(result: "Result", scores: ClassificationMetrics, rows: str, names: 
     )
 
 
+def same_for_all(table: Table) -> str:
+    """Empty, since a model without attributes is no finding."""
+    return ""
+
+
 def no_signal(scores: ClassificationMetrics, rows: str) -> Iterator[Notice]:
     """Warn if the AUC on these rows could be chance."""
     if scores.has_signal:

@@ -10,13 +10,22 @@ from typing import TYPE_CHECKING
 from churnsift.core.targets.base import TargetType
 
 if TYPE_CHECKING:  # mypy then compares each module with its protocol
-    from churnsift.core.targets.number import fitting, labels, metrics, model, report, wording
+    from churnsift.core.targets.number import (
+        fitting,
+        labels,
+        listing,
+        metrics,
+        model,
+        report,
+        wording,
+    )
     from churnsift.core.targets.parts import Parts
 
-    _PARTS: Parts = labels, metrics, fitting, model, wording, report
+    _PARTS: Parts = labels, metrics, fitting, model, listing, wording, report
 
 
 _NO_CHURN = "This model predicts a number, not churn, so"
+_NO_CAMPAIGN = f"{_NO_CHURN} it has no leavers and no campaign. Leave that option out."
 
 NUMBER = TargetType(
     name="number",
@@ -29,14 +38,15 @@ NUMBER = TargetType(
     aims=("r2",),
     measures=("r2", "mae", "rmse"),
     fixed_settings={"class_weight": "none", "metric": "r2", "rule": "sign"},
-    unused_options=("positive", "inactive_days"),
+    unused_options=("positive", "inactive_days", "treatment", "treated", "untreated"),
     unused_methods=(
         *("lp-svm-gaussian", "clamping-mlp", "minmax", "fsv", "socp", "milp", "genetic"),
         "l1-logistic",
     ),
     lacks={
         "base rate": f"{_NO_CHURN} it has no base rate.",
-        "campaign": f"{_NO_CHURN} it has no leavers and no campaign. Leave that option out.",
+        "call list": _NO_CAMPAIGN,
+        "campaign": _NO_CAMPAIGN,
         "check": f"{_NO_CHURN} it cannot be checked. Score the file instead: that gives its errors "
         "there.",
         "kkt": "The paper's single-level model counts rows that are right, so it predicts no "

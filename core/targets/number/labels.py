@@ -12,6 +12,7 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, exact, listed
 from churnsift.core.features.encoding import Encoding, NumberCode
 from churnsift.core.io.columns import WholeColumns
+from churnsift.core.io.grid import Grid
 from churnsift.core.schema import limits
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import TableOptions
@@ -78,6 +79,11 @@ def read(cells: pd.Series, options: TableOptions) -> Label:
             Option("missing", "inf"),
         )
     return Label(Target(name), amounts, ~np.isnan(amounts))
+
+
+def with_groups(label: Label, grid: Grid, options: TableOptions) -> Label:
+    """The label, unchanged: nobody was treated."""
+    return label
 
 
 def strata(outcomes: Floats) -> Flags:
@@ -153,10 +159,20 @@ def joint_leaks(table: Table, rows: Ints) -> dict[tuple[str, ...], str]:
     return {}
 
 
+def checked(table: Table, grid: Grid) -> Table:
+    """The table, unchanged."""
+    return table
+
+
+def responses(table: Table) -> Floats:
+    """The outcomes themselves."""
+    return table.outcomes
+
+
 def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
     """Learn the label's mean and spread, and put knots where its average bends."""
     units, w = table.units_of(rows), table.weights_of(rows)
-    y, w = units.standardise(table.outcomes[rows]), np.ones(len(rows)) if w is None else w
+    y, w = units.standardise(table.responses[rows]), np.ones(len(rows)) if w is None else w
     codes = (
         with_bends(code, as_numbers(table.frame[code.name].iloc[rows]), y, w)
         if isinstance(code, NumberCode) and code.knots
@@ -166,10 +182,10 @@ def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
     return Encoding(tuple(codes), units)
 
 
-def response(outcomes: Floats, encoding: Encoding) -> Floats:
+def response(responses: Floats, encoding: Encoding) -> Floats:
     """The label, standardised as the training rows' was."""
     assert encoding.units
-    return encoding.units.standardise(outcomes)
+    return encoding.units.standardise(responses)
 
 
 def summary(table: Table) -> dict[str, Any]:

@@ -1,15 +1,19 @@
 """The charts of a regression's errors, its key figures, and its HTML report."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import number, percent
 from churnsift.core.features.dataset import Sample
 from churnsift.core.report.charts.spread import Spread, SpreadWords, histograms
 from churnsift.core.report.charts.style import STAY, Chart
 from churnsift.core.report.export.html import HEIGHT, render
+from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text import final_model, scores
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.study.result import Result
@@ -89,7 +93,7 @@ def interval_sentence(model: Regressor) -> str:
     return text
 
 
-def to_html(model: Regressor, result: Result | None) -> str:
+def to_html(model: Regressor, result: Result | None, calls: Sequence[Section] = ()) -> str:
     """The report on a kept model."""
     subject = model.names(model.origin.target.column)
     return render(
@@ -106,3 +110,8 @@ def to_html(model: Regressor, result: Result | None) -> str:
         start=number(model.formula.intercept),
         scores=scores.score_table({"Test": model.test.errors}),
     )
+
+
+def to_slides(model: Regressor, result: Result | None, calls: Sequence[Section] = ()) -> NoReturn:
+    """Raise an OptionError, since slides plan calls."""
+    raise OptionError(model.target_type.lacks["slides"], "out")

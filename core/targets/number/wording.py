@@ -88,6 +88,11 @@ def headline(result: "Result", scores: RegressionMetrics, rows: str, names: Name
     return accuracy_sentence(*sizes, names(result.table.target), scores, rows)
 
 
+def same_for_all(table: Table) -> str:
+    """Empty, since a model without attributes is no finding."""
+    return ""
+
+
 def no_signal(scores: RegressionMetrics, rows: str) -> Iterator[Notice]:
     """Warn if the predictions on these rows could be chance."""
     if not scores.has_signal:

@@ -17,14 +17,20 @@ from churnsift.core.report.charts.campaign_charts import profit_figure
 from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.report.text import campaign
 from churnsift.core.session.models import NamedModel
-from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK
+from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK, UPLIFT_COLUMN
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.visit.state import Visit
 
 SHOWN_ROWS = 200
 # The decimals that a call list keeps, for people to read.
-DIGITS = {"score": 4, "probability": 4, "expected_profit": 2, "predicted_value": 2}
+DIGITS = {
+    "score": 4,
+    "probability": 4,
+    UPLIFT_COLUMN: 4,
+    "expected_profit": 2,
+    "predicted_value": 2,
+}
 CONTROL = (
     "Hold back this share of the list at random. Keep both downloads: once the outcomes are in, "
     "“Did it work?” compares the two groups."
@@ -147,22 +153,22 @@ def carry_box(visit: Visit, rows: Predictions, example: str) -> list[str]:
     return carried
 
 
-def _options(visit: Visit, plan: CampaignPlan) -> list[str]:
+def list_options(
+    visit: Visit, rows: Predictions, percentage: float, set_share: Callable[[float], None]
+) -> list[str]:
     """Draw the control group's boxes beside the columns to carry, and return those columns."""
     given = visit.campaign
-
-    def set_share(percentage: float) -> None:
-        given.control_group = replace(given.control_group, share=percentage / 100)
 
     def set_seed(seed: int) -> None:
         given.control_group = replace(given.control_group, seed=seed)
 
     left, middle, right = st.columns([3, 1.2, 0.8])
     with left:
-        carried = carry_box(visit, plan.scored, "Such as a phone number or an account manager")
+        carried = carry_box(visit, rows, "Such as a phone number or an account manager")
     with middle:
-        share = 100 * given.control_group.share
-        widgets.number("Control group, %", "control", share, set_share, (0, 50.0), help=CONTROL)
+        widgets.number(
+            "Control group, %", "control", percentage, set_share, (0, 50.0), help=CONTROL
+        )
     with right:
         widgets.number("Its seed", "control_seed", given.control_group.seed, set_seed, (0, 10**9))
     return carried
@@ -226,7 +232,12 @@ def whom_to_call(visit: Visit, named: NamedModel, plan: CampaignPlan, count: int
             widgets.button(f"Back to the plan's {plan.best:,}", "to_best", partial(move, plan.best))
         is_forecast = plan.basis == "forecast"
         show.aside((campaign.evidence if is_forecast else campaign.listed)(plan, count))
-    carry, names, examples = _options(visit, plan), visit.names, plan.economics.example_prices
+    given, names, examples = visit.campaign, visit.names, plan.economics.example_prices
+
+    def set_share(percentage: float) -> None:
+        given.control_group = replace(given.control_group, share=percentage / 100)
+
+    carry = list_options(visit, plan.scored, 100 * given.control_group.share, set_share)
 
     def listing(rows: Ints) -> pd.DataFrame:
         listed = plan.listing(rows, carry, names).round(DIGITS)

@@ -1,6 +1,8 @@
 """What leaves the dashboard: the model file, the report, the slides and the query."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -14,11 +16,12 @@ from churnsift.core.model.sql.dialects import DIALECTS
 from churnsift.core.model.sql.from_records import RECORD_DIALECTS, from_records
 from churnsift.core.model.sql.query import TABLE, to_sql
 from churnsift.core.report.export.html import to_html
+from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text.findings import Findings
 from churnsift.core.saved_model import SavedModel
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
-from churnsift.pages.ui.campaign.inputs import KeptClassifier, KeptRegressor
+from churnsift.pages.ui.campaign.inputs import KeptClassifier, KeptModel
 from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
 
@@ -101,12 +104,20 @@ def hand_over(
     _query(visit, model)
 
 
-def hand_over_regressor(visit: Visit, kept: KeptRegressor) -> None:
-    """Draw the Hand over tab for a model of a number."""
+def hand_over_model(visit: Visit, kept: KeptModel[Any], calls: Sequence[Section] = ()) -> None:
+    """Draw the Hand over tab for any other model. `calls` describe its call list, if it has one."""
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
+    kind, parts = model.target_type, (model, kept.result, calls)
     with _columns(visit, model):
-        show.heading("For the manager", "it opens offline, and holds no customer rows")
-        report = partial(model.target_type.report.to_html, model, kept.result)
-        downloads.button("Download the report", "report.html", report, type="primary")
-        st.caption("The slides plan calls, so a number has none.")
+        show.heading("For the manager", "offline, and without customer rows")
+        with st.container(horizontal=True):
+            report = partial(kind.report.to_html, *parts)
+            downloads.button("Download the report", "report.html", report, type="primary")
+            if kind.offers("slides"):
+                slides = partial(kind.report.to_slides, *parts)
+                downloads.button("Download the slides", "slides.pptx", slides, type="primary")
+        if not kind.offers("slides"):
+            st.caption("The slides plan calls, so this model has none.")
+        elif not calls:
+            st.caption("Enter or confirm your prices, and they include the call list.")
     _query(visit, model)

@@ -20,12 +20,13 @@ from churnsift.core.session.uploads import Upload
 from churnsift.core.study.result import Result
 from churnsift.core.targets.churn.model import SavedClassifier
 from churnsift.core.targets.number.model import NumberPredictions, Regressor, predict_file
+from churnsift.core.targets.uplift.model import UpliftModel, UpliftScores
 from churnsift.pages.ui import progress
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
 QUICK_SECONDS = 1.0  # a job that ends this soon never shows its progress
-Kind = TypeVar("Kind", SavedClassifier, Regressor)
+Kind = TypeVar("Kind", SavedClassifier, Regressor, UpliftModel)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,7 @@ class KeptModel(Generic[Kind]):
 
 KeptClassifier = KeptModel[SavedClassifier]
 KeptRegressor = KeptModel[Regressor]
+KeptUplift = KeptModel[UpliftModel]
 
 
 def _ensure_job(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
@@ -106,7 +108,7 @@ def kept_model(visit: Visit) -> KeptModel[Any] | Job[Any] | None:
         return None
     if isinstance(final := _final(visit, named, "keep"), Job):
         return final
-    if final.target_type.offers("campaign"):
+    if final.target_type.offers("call list"):
         value_model = visit.campaign.find_value_model(visit.models)
         if value_model and isinstance(waiting := _final(visit, value_model, "value"), Job):
             return waiting
@@ -169,6 +171,26 @@ def predicting(visit: Visit, kept: KeptRegressor) -> Job[NumberPredictions | Que
         return predicted
 
     return _ensure_job(visit, "score", (kept.model, upload), lambda _: read_or_ask(upload, read))
+
+
+def ranking(visit: Visit, kept: KeptUplift) -> Job[UpliftScores | Question] | None:
+    """The job that gives the customers' uplift and value, or None if there are no customers."""
+    if (upload := kept.upload or kept.named.upload) is None:
+        return None
+    reading, values = kept.customers.reading(upload), visit.campaign.value_source(visit.models)
+
+    def read() -> UpliftScores:
+        scored = kept.model.apply(upload.content, (None, None, None), False, reading)
+        scored = (
+            values.as_values(scored)
+            if isinstance(values, SavedModel)
+            else scored.with_values(values)
+        )
+        _ = scored.remaining.ranks, scored.remaining.notices  # here, and not on the page
+        return scored
+
+    asked = kept.model, upload, values
+    return _ensure_job(visit, "score", asked, lambda _: read_or_ask(upload, read))
 
 
 def checking(visit: Visit, scored: RiskScores) -> Job[Check | InputError] | None:

@@ -11,7 +11,12 @@ from churnsift.core.base.wording import exact, in_words, money
 from churnsift.core.campaign.effect import Earnings, Measurement
 from churnsift.core.report.charts.campaign_charts import groups_figure
 from churnsift.core.report.text import measurement as words
-from churnsift.core.schema.options import NOT_OF_A_TRIAL, TableOptions
+from churnsift.core.schema.options import (
+    GROUP_OPTIONS,
+    NOT_OF_A_TRIAL,
+    TableOptions,
+    TreatmentOptions,
+)
 from churnsift.core.session.project.content import CampaignInputs
 from churnsift.core.session.trial_files import TrialFiles
 from churnsift.core.session.uploads import Upload
@@ -38,11 +43,13 @@ def _worded(notice: Notice) -> str:
 
 def _use(given: CampaignInputs, upload: Upload) -> None:
     """Take a file that is open already. Columns that its model leaves out are still compared."""
-    unused = {*NOT_OF_A_TRIAL, "drop"}
-    if not upload.options.target_type.offers("campaign"):
+    unused = {*NOT_OF_A_TRIAL, *GROUP_OPTIONS, "drop"}
+    if not upload.options.target_type.offers("leavers"):
         unused.add("target")
     options = TableOptions.checked(**upload.options.model_dump(exclude=unused))
     given.trial = given.trial.with_outcomes(replace(upload, options=options, leaks=frozenset()))
+    if upload.options.treatment and not given.trial.lists:
+        given.trial = replace(given.trial, treatment=TreatmentOptions.among(dict(upload.options)))
 
 
 def _files(visit: Visit) -> None:
@@ -134,7 +141,7 @@ def _offer_save_rate(given: CampaignInputs, measured: Measurement) -> None:
 
 def _result(given: CampaignInputs, measured: Measurement) -> None:
     earnings, economics = None, given.economics
-    examples = words.example_prices(economics)
+    examples = economics.example_amounts
     if given.value_model:  # a call list holds that model's predictions under this name
         economics = replace(economics, value_column="predicted_value")
     try:

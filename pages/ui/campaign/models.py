@@ -38,9 +38,8 @@ def quality(
     model, calibration, names = kept.model, kept.model.calibration, visit.names
     with st.container():
         _groups(visit, kept)
-    widgets.fold(
-        "Rename attributes and values", "renaming_open", partial(renaming.of_model, visit, model)
-    )
+    rename = partial(renaming.of_model, visit, model, model.counts.bins if model.counts else {})
+    widgets.fold("Rename attributes and values", "renaming_open", rename)
     parts = final_model.evidence_of(model)
     check = checking and checking.value
     if isinstance(check, Check) and check.scored.realised:

@@ -10,16 +10,18 @@ from churnsift.core.base.errors import Question
 from churnsift.core.base.wording import counted, number
 from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.report.text import scores
-from churnsift.core.targets.number import report
+from churnsift.core.targets.number import NUMBER, report
 from churnsift.core.targets.number.charts import tier_figure
 from churnsift.core.targets.number.intervals import COVERAGE
 from churnsift.core.targets.number.model import PREDICTED, NumberPredictions
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import calls, inputs, models, sidebar
-from churnsift.pages.ui.campaign.handover import hand_over_regressor
+from churnsift.pages.ui.campaign.handover import hand_over_model
 from churnsift.pages.ui.campaign.inputs import KeptRegressor
 from churnsift.pages.ui.campaign.pinned import pinned
 from churnsift.pages.ui.visit.state import Visit
+
+KIND = NUMBER
 
 
 def _predictions(visit: Visit, kept: KeptRegressor, predicted: NumberPredictions) -> None:
@@ -103,6 +105,6 @@ def page(visit: Visit, kept: KeptRegressor) -> None:
         "Predictions": listing,
         "The model": partial(_quality, visit, kept),
         "Pinned models": partial(pinned, visit),
-        "Hand over": partial(hand_over_regressor, visit, kept),
+        "Hand over": partial(hand_over_model, visit, kept),
     }
     widgets.tabs(tabs, "amount_tab")

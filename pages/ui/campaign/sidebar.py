@@ -48,15 +48,16 @@ AS_A_VALUE = (
 
 
 def draw(visit: Visit, kept: KeptModel[Any]) -> None:
-    """Draw all the controls for the kept model. Only a model of churn has prices."""
+    """Draw all the controls for the kept model. Only one that gives a call list has prices."""
     _model_box(visit)
     _newest_rows(kept)
     _customers(visit, kept)
-    if kept.model.target_type.offers("campaign"):
+    if kept.model.target_type.offers("call list"):
         _economics(visit, kept)
-        _base_rate(visit, kept)
     else:
         st.caption(AS_A_VALUE)
+    if kept.model.target_type.offers("base rate"):
+        _base_rate(visit, kept)
     _saved_model(visit, kept)
 
 
@@ -124,14 +125,18 @@ def scoring_status(visit: Visit, kept: KeptModel[Any], job: Job[Any], running: b
         questions.ask(job.value, "score_answer", answer, f"{upload.name}: ")
 
 
-def _examples(given: CampaignInputs) -> None:
+def _examples(given: CampaignInputs, has_save_rate: bool) -> None:
     """Name the prices that are still examples, with a button that accepts them as they are."""
 
-    def confirm() -> None:
-        now = given.economics
-        given.economics = replace(now, examples=now.examples - {*now.example_prices})
+    def in_sight() -> list[str]:
+        return given.economics.example_prices if has_save_rate else given.economics.example_amounts
 
-    if examples := given.economics.example_prices:
+    def confirm() -> None:
+        given.economics = replace(
+            given.economics, examples=given.economics.examples - {*in_sight()}
+        )
+
+    if examples := in_sight():
         st.caption(
             f"Still {'examples' if examples[1:] else 'an example'}: {price_names(examples)}."
         )
@@ -142,8 +147,8 @@ def _set_price(given: CampaignInputs, name: str, new: float | None) -> None:
     given.economics = given.economics.with_price(name, new)
 
 
-def prices(given: CampaignInputs) -> None:
-    """Draw the boxes for the value, the costs and the save rate."""
+def prices(given: CampaignInputs, has_save_rate: bool = True) -> None:
+    """Draw the boxes for the value, the costs and, if the model assumes one, the save rate."""
 
     def number(label: str, name: str, most: float = 1e11, scale: int = 1) -> None:
         def change(new: float) -> None:
@@ -157,13 +162,14 @@ def prices(given: CampaignInputs) -> None:
         number("Times" if given.economics.value_column else "Value", "value")
         number("Contact cost", "contact_cost")
     with right:
-        number("Save rate, %", "save_rate", 100.0, 100)
+        if has_save_rate:
+            number("Save rate, %", "save_rate", 100.0, 100)
         number("Offer cost", "offer_cost")
     with st.container():
-        _examples(given)
+        _examples(given, has_save_rate)
 
 
-def _economics(visit: Visit, kept: KeptClassifier) -> None:
+def _economics(visit: Visit, kept: KeptModel[Any]) -> None:
     given = visit.campaign
     now = given.economics
     # By a name that no column has.
@@ -195,7 +201,7 @@ def _economics(visit: Visit, kept: KeptClassifier) -> None:
     current = chosen or now.value_column or ""
     look = {"accept_new_options": True, "help": HELP["value_column"]}
     widgets.select("Customer value from", "value_column", options, current, choose, **look)
-    prices(given)
+    prices(given, has_save_rate=kept.model.target_type.offers("campaign"))
     widgets.number(
         "Capacity",
         "capacity",

@@ -29,6 +29,7 @@ _BY_CODE = {
     "repeats": "Split row by row",
     "split-rows": "Keep them together",
     "weights": "Do not weight",
+    "trial": "Find whom it keeps",
 }
 
 

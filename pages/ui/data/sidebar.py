@@ -1,14 +1,17 @@
-"""The Data page's sidebar: the label, the split, and what rows and dates stand for."""
+"""The Data page's sidebar: the label, a trial's groups, the split, the weights and the dates."""
 
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
+
+import streamlit as st
 
 from churnsift.core.base.notices import Option
 from churnsift.core.schema.names import is_birth
 from churnsift.core.table.labels.target import LabelValues
 from churnsift.core.table.splits.splits import names_parts
 from churnsift.core.table.table import Table
+from churnsift.core.table.treatment import MOST_GROUPS, groups_of
 from churnsift.core.targets import TARGET_TYPES
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.data import forms
@@ -21,6 +24,8 @@ WAYS = ("By date", "By customer", "As a column says")
 HELP = {
     "task": "Whether the label says who left, or is a number to predict, such as a customer's "
     "value.",
+    "treatment": "If a random part of these customers got an offer, name the column that says so. "
+    "The selectors then find whom the offer keeps, and not who leaves.",
     "split": "Training rows fit the model, validation rows guide choices, and test rows only judge "
     "the result.",
     "horizon": "How far ahead the label looks. Rows whose window reaches into a later part or fold "
@@ -82,8 +87,9 @@ def label(visit: Visit, table: Table) -> None:
     change = partial(set_option, visit.pending.amend, "target")
     widgets.select("Label column", "target", names, target, change)
     has_classes = table.target_type.uses("positive")
-    if not has_classes or table.frame[target].dtype.kind == "f":
-        kinds = {task: kind.wording.TITLE for task, kind in TARGET_TYPES.items()}
+    is_asked_by_task = not table.target_type.implied_by  # and not by a control of its own
+    if is_asked_by_task and (not has_classes or table.frame[target].dtype.kind == "f"):
+        kinds = {task: k.wording.TITLE for task, k in TARGET_TYPES.items() if not k.implied_by}
         widgets.segments(
             "Kind of label",
             "task",
@@ -114,6 +120,45 @@ def label(visit: Visit, table: Table) -> None:
         look = {"placeholder": "None", "select_all": False}
         title = "More values that mean churned"
         widgets.multiselect(title, "positives", others, more, lambda v: choose(first, *v), **look)
+
+
+def treatment(visit: Visit, table: Table) -> None:
+    """Draw the controls for a trial: the column that says who got the offer, and its values."""
+    options = table.options
+    if not table.target_type.uses("positive"):
+        return
+
+    def few_valued() -> list[str]:
+        sample = table.frame.iloc[:: 1 + len(table.frame) // 5000].drop(columns=table.target)
+        return [str(name) for name, count in sample.nunique().items() if count <= MOST_GROUPS]
+
+    def choose(name: str) -> None:
+        if upload := visit.pending.latest:
+            visit.pending.propose(upload.with_treatment(name or None))
+
+    names = [
+        *visit.cache.remember("few valued", None, few_valued),
+        *filter(None, [options.treatment]),
+    ]
+    choices, look = {"": "Nobody"} | plain(names), {"help": HELP["treatment"]}
+    widgets.select(
+        "Who got the offer", "treatment", choices, options.treatment or "", choose, **look
+    )
+    if options.treatment and visit.loaded:
+        read = partial(groups_of, visit.loaded.grid, options)
+        groups = visit.cache.remember("groups", None, read)
+        sides = {"treated": groups.treated_values[0], "untreated": groups.control_value}
+
+        def change(name: str, value: str) -> None:
+            # Taking the other group's value swaps the two.
+            swapped = {side: sides[name] for side in sides if sides[side] == value}
+            visit.pending.amend(**sides | swapped | {name: value})
+
+        for place, name, title in zip(st.columns(2), sides, ("Got it", "Held back"), strict=True):
+            with place:
+                widgets.select(
+                    title, name, plain(groups.values), sides[name], partial(change, name)
+                )
 
 
 def split(visit: Visit, table: Table) -> None:

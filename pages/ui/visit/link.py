@@ -34,7 +34,8 @@ SETTINGS = (*FIELDS, *RULES)
 
 def open_demo(visit: Visit, key: str) -> None:
     """Load a demo as the visit's table."""
-    visit.load(Upload(f"{DEMOS[key].title} (made-up)", DEMOS[key].make(), TableOptions(), key))
+    demo = DEMOS[key]
+    visit.load(Upload(f"{demo.title} (made-up)", demo.make(), demo.options, key))
 
 
 def query() -> Address:

@@ -1,0 +1,156 @@
+"""Groups of customers whom the offer keeps, or drives away, in counts that can be checked.
+
+For each attribute, the group is the run of bins whose uplift lies furthest above everybody else's,
+in standard errors. Likewise below, where the uplift must also be clearly under zero. Training and
+validation rows choose the groups, and all rows are counted.
+"""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat, model_validator
+
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.record import Record
+from churnsift.core.base.wording import percent
+from churnsift.core.model.bins import Bins
+from churnsift.core.model.cells import Cells, Run
+from churnsift.core.model.formula import Formula
+from churnsift.core.schema.display import Names
+from churnsift.core.table.table import Table
+
+LEAST_Z = {1: 3.3, 2: 4.0}  # by the number of attributes: two offer far more groups to try
+FEWEST = 25  # rows of the called and of those held back, both in a group and outside it
+ERROR_RATE = 0.01  # of finding a difference among all attributes, where there is none
+_differs: WeakKeyDictionary[Table, bool] = WeakKeyDictionary()
+
+
+class TrialGroup(Record):
+    """The customers in some bins of one or two attributes, and their churn in each group."""
+
+    bins: dict[str, Run]
+    called: PositiveFloat
+    called_churn: float
+    held_back: PositiveFloat
+    held_back_churn: float
+
+    @property
+    def count(self) -> str:
+        """A clause such as "18% of those called left, against 31% of those held back"."""
+        called, held_back = percent(self.called_churn), percent(self.held_back_churn)
+        if called == held_back or abs(self.called_churn - self.held_back_churn) < 0.05:
+            called, held_back = f"{self.called_churn:.1%}", f"{self.held_back_churn:.1%}"
+        return f"{called} of those called left, against {held_back} of those held back"
+
+
+class TrialCounts(Record):
+    """A model's groups, counted on its whole table."""
+
+    everyone: TrialGroup
+    bins: dict[str, Bins]
+    kept: tuple[TrialGroup, ...]
+    driven_away: tuple[TrialGroup, ...]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for group in (*self.kept, *self.driven_away):
+            for name, run in group.bins.items():
+                size = self.bins[name].size if name in self.bins else 0
+                if not run or not 0 <= min(run) <= max(run) < size:
+                    raise ValueError(f"a group is not within the bins of '{name}'")
+        return self
+
+    def title(self, group: TrialGroup, names: Names) -> str:
+        """A group's condition in words, with one clause for each attribute."""
+        clauses = (self.bins[name].condition(run, names) for name, run in group.bins.items())
+        return ", and ".join(clauses) or "Everybody"
+
+    def members(self, group: TrialGroup, frame: pd.DataFrame) -> Flags:
+        """Which rows of `frame`, which has the model's attributes, are in a group."""
+        inside = [np.isin(self.bins[n].codes(frame[n]), run) for n, run in group.bins.items()]
+        return np.logical_and.reduce([np.ones(len(frame), bool), *inside])
+
+
+class _Finder:
+    """Tests every run of a table's bins for an uplift that differs from the others'."""
+
+    def __init__(self, table: Table) -> None:
+        assert table.treated is not None
+        self.table, self.treated, self.cells = table, table.treated, Cells(table)
+
+    def z_scores(self, names: Sequence[str], sign: int) -> tuple[list[list[Run]], Floats]:
+        """The runs, and by how many standard errors each one's uplift is above the others'.
+
+        With a `sign` of -1, it is by how many it is below both the others' and zero. A group that
+        is too small gets 0.
+        """
+        cells, u = self.cells, sign * self.table.responses
+        is_in = (flags / cells.weights for flags in (self.treated, ~self.treated))
+        runs, inside, totals = cells.by_run(names, u, u**2, *is_in)
+        outside = totals.reshape(-1, *[1] * len(names)) - inside
+        pooled = totals[3] / totals[1] - (totals[2] / totals[1]) ** 2
+        means, variances = [], []
+        for _, weight, total, squares, *_ in (inside, outside):
+            weight = weight.clip(1e-12)
+            means.append(mean := total / weight)
+            spread = np.maximum(squares / weight - mean**2, pooled)
+            variances.append(spread / (cells.sample_size * weight / totals[1]) + 1e-12)
+        z = (means[0] - means[1]) / np.sqrt(sum(variances))
+        from_zero = means[0] / np.sqrt(variances[0])
+        z = np.minimum(z, from_zero) if sign < 0 else z
+        is_large = np.min([inside[0], *inside[4:], *outside[4:]], axis=0) > FEWEST - 0.5
+        return runs, np.where(is_large, z, 0.0)
+
+    def counted(self, bins: dict[str, Run]) -> TrialGroup:
+        """The group in these bins, counted on all rows."""
+        inside = [np.isin(self.cells.bins(name)[1], run) for name, run in bins.items()]
+        w = self.cells.weights * np.prod(inside, axis=0)
+        called, held_back = w * self.treated, w * ~self.treated
+        return TrialGroup(
+            bins=bins,
+            called=called.sum(),
+            called_churn=called @ self.table.churned / called.sum(),
+            held_back=held_back.sum(),
+            held_back_churn=held_back @ self.table.churned / held_back.sum(),
+        )
+
+    def standing_out(self, formula: Formula, sign: int) -> tuple[TrialGroup, ...]:
+        """A group for each attribute that has one, and for each pair that beats its attributes."""
+        best: dict[tuple[str, ...], float] = {}
+        groups = []
+        for names in [
+            *((name,) for name in formula.inputs),
+            *(p.names for p in formula.main_pairs),
+        ]:
+            runs, z = self.z_scores(names, sign)
+            at = np.unravel_index(z.round(9).argmax(), z.shape)
+            least = max(LEAST_Z[len(names)], *(best.get((name,), 0.0) for name in names))
+            best[names] = z[at]
+            if z[at] > least:
+                groups.append(self.counted({n: runs[k][at[k]] for k, n in enumerate(names)}))
+        return tuple(groups)
+
+
+def count_groups(table: Table, formula: Formula, varies: bool) -> TrialCounts:
+    """The groups of a formula's attributes. There are none unless its uplift `varies`."""
+    finder = _Finder(table)
+    kept, driven_away = (finder.standing_out(formula, sign) if varies else () for sign in (1, -1))
+    return TrialCounts(
+        everyone=finder.counted({}),
+        bins={name: finder.cells.bins(name)[0] for name in formula.inputs},
+        kept=tuple(group for group in kept if group.called_churn < group.held_back_churn),
+        driven_away=driven_away,
+    )
+
+
+def differs_anywhere(table: Table) -> bool:
+    """Whether any attribute has a group whose uplift stands out, by Bonferroni's correction."""
+    if table not in _differs:
+        finder, level = _Finder(table), ERROR_RATE / len(table.attributes)
+        scores = (finder.z_scores([column.name], 1)[1] for column in table.attributes)
+        _differs[table] = any(z.max() > -NormalDist().inv_cdf(level / z.size) for z in scores)
+    return _differs[table]

@@ -1,0 +1,130 @@
+"""What reading a trial needs: churn's label, the two groups, and a check that they were random."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Ints
+from churnsift.core.base.errors import TableError
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import counted, listed
+from churnsift.core.campaign.balance import AFTERWARDS, uneven_outcomes
+from churnsift.core.campaign.effect import Measurement
+from churnsift.core.campaign.trial import Trial
+from churnsift.core.features.encoding import Encoding
+from churnsift.core.features.folds import known_rows
+from churnsift.core.io.grid import Grid
+from churnsift.core.report.text.measurement import contrast
+from churnsift.core.schema.names import matching, says
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.table.file_columns import FileColumns
+from churnsift.core.table.labels.labels import Label
+from churnsift.core.table.table import Table
+from churnsift.core.table.treatment import groups_of
+from churnsift.core.targets.churn import labels as churn
+from churnsift.core.targets.number.labels import response as response
+from churnsift.core.targets.uplift.responses import responses as responses
+
+FEWEST = 10  # of each group, in each part of the split
+AFTER_THE_OFFER = "it was recorded after the offer"
+
+# The label is one of churn.
+with_built_label, guess_column, read = churn.with_built_label, churn.guess_column, churn.read
+strata, is_high, persistence = churn.strata, churn.is_high, churn.persistence
+check_size, leak_screen, joint_leaks = churn.check_size, churn.leak_screen, churn.joint_leaks
+summary = churn.summary
+
+
+def notices(table: Table) -> Iterator[Notice]:
+    """Warn of a class with few customers."""
+    return churn.few_of_a_class(table)
+
+
+def with_groups(label: Label, grid: Grid, options: TableOptions) -> Label:
+    """The label with who was treated. Rows in neither group are set aside."""
+    groups, name = groups_of(grid, options), label.target.column
+    is_in = groups.treated | groups.control
+    if uneven := uneven_outcomes(name, label.labelled[is_in], groups.treated[is_in]):
+        raise TableError(
+            f"The offer's effect cannot be told, because {contrast(uneven)}. Those without an "
+            "outcome may be the leavers. Add everybody's outcome."
+        )
+    notice = Notice("groups", groups.sentence, "treated", "untreated")
+    notices = (*label.notices, notice)
+    return replace(label, labelled=label.labelled & is_in, treated=groups.treated, notices=notices)
+
+
+def _check_sizes(table: Table) -> None:
+    assert table.treated is not None
+    split = table.split
+    for part, rows in (
+        ("training", split.train),
+        ("validation", split.validation),
+        ("test", split.test),
+    ):
+        called = int(table.treated[rows].sum())
+        fewest, who = min((called, "got the offer"), (len(rows) - called, "were held back"))
+        if fewest < FEWEST:
+            raise TableError(
+                f"The trial is too small to say whom the offer keeps: the {part} rows have "
+                f"{counted(fewest, 'customer')} who {who}. That takes hundreds in each group. "
+                "Pool several campaigns, or only measure whether this one worked."
+            )
+
+
+def _measurement(table: Table, grid: Grid) -> Measurement:
+    """The two groups compared on every attribute, with each known customer counted once."""
+    assert table.treated is not None
+    rows = known_rows(table)
+    if table.customer_codes is not None:
+        rows = rows[np.unique(table.customer_codes[rows], return_index=True)[1]]
+    compared = table.frame[[column.name for column in table.attributes]].iloc[rows]
+    trial = Trial(
+        groups_of(grid, table.options),
+        table.target,
+        table.treated[rows],
+        table.churned[rows],
+        np.ones(len(rows), bool),
+        table.weights_of(rows),
+        compared.reset_index(drop=True),
+        pd.DataFrame(),
+        FileColumns(grid, table.options),
+        table.file_rows[rows],
+        (),
+    )
+    return Measurement.of(trial)
+
+
+def checked(table: Table, grid: Grid) -> Table:
+    """The table without the columns that were recorded after the offer.
+
+    Raises a TableError if the groups are too small, or differed before the offer.
+    """
+    _check_sizes(table)
+    balance = _measurement(table, grid).balance
+    if balance.before:
+        raise TableError(
+            "Whom the offer keeps can be told only from random groups, and these differ by more "
+            f"than chance: {contrast(balance.before[0])}. Give a trial whose control group was "
+            "drawn at random. Leave that column out only if it was recorded after the offer.",
+            "drop",
+        )
+    by_name = (column.name for column in table.attributes if says(AFTERWARDS, column.name))
+    later = dict.fromkeys([*balance.afterwards, *balance.following, *by_name])
+    if not (later := {name: None for name in later if not matching(name, table.options.keep)}):
+        return table
+    columns = tuple(
+        replace(column, role="leak", reason=AFTER_THE_OFFER) if column.name in later else column
+        for column in table.columns
+    )
+    text = f"Left out {listed(later, 8)}, as recorded after the offer."
+    notice = Notice("leak", text, Option("keep", tuple(later)))
+    others = (n for n in table.typed_notices if n.code != "suspect" or n.column not in later)
+    return replace(table, columns=columns, typed_notices=(notice, *others))
+
+
+def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
+    """Learn the responses' mean and spread. They are too noisy to place knots."""
+    return Encoding(encoding.codes, table.units_of(rows))

@@ -1,0 +1,168 @@
+"""The saved model of uplift, the customers that it has scored, and its part of a SQL query."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated, Any, Self
+
+import numpy as np
+from propcache import cached_property
+from pydantic import Field, model_validator
+
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.record import Record
+from churnsift.core.io.grid import Grid
+from churnsift.core.io.source import Source
+from churnsift.core.metrics.base import POINTS, Estimate
+from churnsift.core.model.leaving import LeavingModel
+from churnsift.core.model.scoring.customer_scores import CustomerScores
+from churnsift.core.model.scoring.mismatch import check_attributes
+from churnsift.core.model.scoring.scoring import (
+    RecordSources,
+    apply_to_file,
+    apply_to_table_or_records,
+    read_columns,
+    read_outcomes,
+)
+from churnsift.core.model.sql.dialects import Dialect, case
+from churnsift.core.model.sql.selects import nested, select
+from churnsift.core.saved_model import SavedModel
+from churnsift.core.schema.names import find_column
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.table.load import TrainedColumns
+from churnsift.core.table.treatment import UPLIFT_COLUMN
+from churnsift.core.targets.uplift.groups import TrialCounts
+from churnsift.core.targets.uplift.qini import SHARES, UpliftMetrics
+
+Curve = Annotated[tuple[Estimate, ...], Field(min_length=len(SHARES), max_length=len(SHARES))]
+
+
+class Tested(Record):
+    """How a model did on some rows, with its Qini curve and that of calling the riskiest first."""
+
+    scores: UpliftMetrics
+    by_uplift: Curve
+    by_risk: Curve
+
+
+class UpliftModel(LeavingModel, SavedModel):
+    """A formula for the uplift in percentage points, with the groups that bear it out."""
+
+    result_columns = (UPLIFT_COLUMN,)
+
+    others: tuple[str, ...]  # the table's attributes that were not chosen
+    called_churn: Annotated[float, Field(ge=0, le=1)]  # in the rows that it was fitted on
+    effect: Estimate  # the uplift of all those rows
+    varies: bool  # whether folds showed that it differs between customers; else all points are 0
+    counts: TrialCounts
+    test: Tested
+
+    @model_validator(mode="after")
+    def _has_matching_counts(self) -> Self:
+        if {name: bins.kind for name, bins in self.counts.bins.items()} != self.formula.inputs:
+            raise ValueError("each attribute must have bins of its kind")
+        return self
+
+    @property
+    def test_metrics(self) -> UpliftMetrics:
+        return self.test.scores
+
+    @property
+    def churn_share(self) -> float:
+        return max(self.called_churn, self.counts.everyone.held_back_churn)
+
+    @property
+    def unchosen(self) -> list[str]:
+        return list(self.others)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.attributes, *self.others]
+
+    @property
+    def subject(self) -> str:
+        return UPLIFT_COLUMN
+
+    def apply(
+        self,
+        source: Source | None,
+        records: RecordSources,
+        all_dates: bool,
+        reading: dict[str, Any],
+    ) -> "UpliftScores":
+        return apply_to_table_or_records(_score_file, self, source, records, all_dates, reading)
+
+
+MODEL = UpliftModel
+
+
+@dataclass(frozen=True, eq=False)
+class UpliftScores(CustomerScores):
+    """Customers with their uplift."""
+
+    model: UpliftModel
+
+    @cached_property
+    def uplifts(self) -> Floats:
+        """By how much the offer lowers each customer's chance of leaving."""
+        return (self.scores / POINTS).clip(-1, 1)
+
+    @cached_property
+    def driven_away(self) -> Flags:
+        """The customers in a group that the trial's calls drove away."""
+        counts = self.model.counts
+        inside = [counts.members(group, self.frame) for group in counts.driven_away]
+        return np.logical_or.reduce([np.zeros(len(self.frame), bool), *inside])
+
+    def _figures(self) -> dict[str, Floats]:
+        return {UPLIFT_COLUMN: self.uplifts}
+
+    @property
+    def realised_sentence(self) -> None:
+        return None  # outcomes say nothing of an uplift without a control group
+
+    def with_values(self, column: str | None) -> Self:
+        """These customers with a column of the file read as numbers, to serve as their value."""
+        if (
+            column is None
+            or (name := find_column(column, self.columns, "value_column")) in self.frame
+        ):
+            return self
+        values = self.column(name, TrainedColumns({name: "number"}))
+        return replace(self, frame=self.frame.assign(**{name: values}))
+
+
+def _score_grid(model: UpliftModel, grid: Grid, options: TableOptions) -> UpliftScores:
+    sheet, weights, file = read_columns(model, grid, options)
+    outcomes = read_outcomes(model, sheet.frame, weights, options)
+    scored = UpliftScores(model, sheet.frame, sheet.notices, weights, file, *outcomes)
+    check_attributes(model, scored.newest.frame, sheet.notations, options.keep)
+    return scored
+
+
+def _score_file(
+    model: UpliftModel, source: Source, all_dates: bool, **reading: Any
+) -> UpliftScores:
+    scored = apply_to_file(model, source, None, reading, partial(_score_grid, model))
+    return scored if all_dates or not model.looks_ahead else scored.newest
+
+
+def sql_opening(model: UpliftModel, label: str, sql: Dialect) -> list[str]:
+    """Say what the uplift means, and whom not to call."""
+    return [
+        f"Uplift from churnsift, for {sql.title}.",
+        "It is by how much the offer lowers the chance of leaving: 0.05 is five points.",
+        "Call nobody whose uplift is 0 or less, or who is in a group that calls drive away.",
+    ]
+
+
+def sql_results(
+    model: UpliftModel, keys: Sequence[str], scores: list[str], sql: Dialect, probability: bool
+) -> list[str]:
+    """The score as a share, from -1 to 1."""
+    most = sql.number(POINTS)
+    ends = [(f"s.score > {most}", "1"), (f"s.score < -{most}", "-1")]
+    columns = {key: [f"s.{key}"] for key in keys}
+    return select(
+        columns | {UPLIFT_COLUMN: case("", ends, [f"s.score / {most}"])}, nested(scores, "s", sql)
+    )

@@ -1,0 +1,151 @@
+"""The words and sentences for uplift."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from churnsift.core.base.arrays import Ints
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.weighted import pick
+from churnsift.core.base.wording import counted
+from churnsift.core.features.folds import known_rows
+from churnsift.core.metrics.base import POINTS, Estimate, Measure
+from churnsift.core.schema.display import Names
+from churnsift.core.table.table import Table
+from churnsift.core.targets.churn import wording as churn
+from churnsift.core.targets.number import wording as number
+from churnsift.core.targets.uplift.groups import differs_anywhere
+from churnsift.core.targets.uplift.qini import UpliftMetrics
+from churnsift.core.targets.uplift.responses import mean_uplift
+
+if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
+    from churnsift.core.comparison.methods.registry import MethodSpec
+    from churnsift.core.selection.problem import Candidate, SelectionProblem
+    from churnsift.core.study.result import Result
+
+TITLE, SWITCH = "An offer's effect", "Find whom the offer keeps"
+LABEL, NAMES_LABEL = "churn", False
+STRATA, FOLD_MEMBERS = churn.STRATA, churn.FOLD_MEMBERS
+HINDSIGHT = "after the offer"
+OUTPUT, AVERAGE = "The uplift", "Measured uplift"
+SIGN = "That is the uplift: by how many percentage points the offer lowers the chance of leaving."
+LOSS_HELP = ""
+SQL_FILE = "uplift.sql"
+
+
+def unused_setting(name: str, value: Any) -> OptionError:
+    """The error for giving a loss, ε, a class weight or a metric with a treatment."""
+    return OptionError(
+        f"The {name.replace('_', ' ')} '{value}' does not apply to an offer's effect, which has "
+        "the squared loss and is judged by Qini. Leave that out.",
+        name,
+    )
+
+
+def _churn(table: Table) -> str:
+    assert table.treated is not None
+    parts = []
+    for rows in (table.treated, ~table.treated):
+        rate = np.average(table.churned[rows], weights=pick(table.weights, rows))
+        parts.append(f"{rate:.1%} of the {table.customers(np.flatnonzero(rows)):,.0f}")
+    return f"{parts[0]} who got the offer left, against {parts[1]} held back"
+
+
+def describe_table(table: Table) -> str:
+    """A phrase for the table, with the churn of its two groups."""
+    return f"{table.describe()} ({_churn(table)})"
+
+
+def table_headline(table: Table, who: str, names: Names) -> str:
+    """The Data page's headline, with the churn of the two groups."""
+    return f"{table.name}: {_churn(table)}."
+
+
+def describe_rows(table: Table, rows: Ints) -> str:
+    """A phrase with the size of the control group in these rows."""
+    assert table.treated is not None
+    return f"{int((~table.treated[rows]).sum()):,} held back"
+
+
+def in_100(share: float) -> str:
+    """An uplift as a number of customers in 100."""
+    return f"{POINTS * share:z.1f}"
+
+
+def same_sentence(effect: Estimate) -> str:
+    """The sentence for an offer whose `effect` does not clearly differ between customers."""
+    start = "The offer works about the same for everybody, as far as this trial shows"
+    low, high = in_100(effect.low), in_100(effect.high)
+    if effect.low > 0:
+        return f"{start}: it keeps {in_100(effect.value)} in 100 of those called ({low} to {high})."
+    if effect.high < 0:
+        lost = f"{in_100(-effect.value)} in 100 ({in_100(-effect.high)} to {in_100(-effect.low)})"
+        return f"{start}: badly. It drives away {lost}."
+    return f"{start}: it has no clear effect ({low} to {high} kept in 100)."
+
+
+def same_for_all(table: Table) -> str:
+    """That the offer works the same for everybody, unless some attribute plainly says otherwise."""
+    return "" if differs_anywhere(table) else same_sentence(mean_uplift(table, known_rows(table)))
+
+
+def uplift_sentence(chosen: int, offered: int, scores: UpliftMetrics, rows: str) -> str:
+    """A sentence on the top fifth of a model with `chosen` of the `offered` attributes."""
+    subject = f"{chosen} of {counted(offered, 'attribute')}"
+    if not scores.has_signal:
+        return (
+            f"No clear difference with {subject} on {rows} rows: the offer may work about the same "
+            "for everybody."
+        )
+    say = "says" if chosen == 1 else "say"
+    return (
+        f"{subject} {say} whom the offer keeps: {in_100(scores.top_uplift.value)} in 100 of the "
+        f"top fifth on {rows} rows, against {in_100(scores.effect.value)} at random."
+    )
+
+
+def headline(result: "Result", scores: UpliftMetrics, rows: str, names: Names) -> str:
+    """A sentence on the uplift among those whom a result ranks first."""
+    return uplift_sentence(len(result.attributes), len(result.table.attributes), scores, rows)
+
+
+def no_signal(scores: UpliftMetrics, rows: str) -> Iterator[Notice]:
+    """Warn if the Qini on these rows could be chance."""
+    if not scores.has_signal:
+        text = (
+            f"On {counted(scores.rows, f'{rows} row')}, this ranking does not clearly beat calling "
+            "at random. Either the offer works about the same for everybody, or those rows are too "
+            "few to confirm the difference."
+        )
+        yield Notice("no-signal", text)
+
+
+def cautions(
+    problem: "SelectionProblem", model: "Candidate", scores: UpliftMetrics, rows: str
+) -> Iterator[Notice]:
+    """Warn of no signal, or say how to go on without an attribute."""
+    if model.fit.attributes:
+        yield from no_signal(scores, rows)
+    else:
+        text = "Without an attribute, choose whom to call by risk: fit a model with no treatment."
+        yield Notice("empty-set", text, "treatment")
+
+
+def average_axis(label: str, overall: float) -> tuple[str, str, str]:
+    """The title, hover text and tick format of an axis of uplifts, in percentage points."""
+    return f"Measured uplift, points (dotted: all, {overall:z.1f})", "%{x:.1f} points, of", ""
+
+
+def reworded(method: str, spec: "MethodSpec") -> "MethodSpec":
+    """`spec` as for a number, except that the baseline calls at random."""
+    if method == "baseline":
+        return replace(spec, title="At random", idea="Gives everybody the same uplift.")
+    return number.reworded(method, spec)
+
+
+def no_winner(measure: Measure) -> tuple[Measure, str]:
+    """Qini, and the clause to show if no method beats a random order in it."""
+    return "qini", "no method ranks the test rows clearly better than a random order"
