@@ -7,9 +7,10 @@ import numpy as np
 from churnsift.core.base.arrays import Floats
 from churnsift.core.svm.approximate.lbfgs import Singles
 from churnsift.core.svm.approximate.relaxed import ApproximateFit
+from churnsift.core.svm.base_solver import CachedBounds
 from churnsift.core.svm.fit import Fit, Subset
 from churnsift.core.svm.pairs import RHO, PairSolver
-from churnsift.core.svm.solver import CachedBounds, Solver
+from churnsift.core.svm.solver import Solver
 
 # The objective is about ten times closer to its optimum than the duality gap says.
 GAP, STEPS = 0.004, 80

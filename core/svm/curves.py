@@ -16,11 +16,11 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import OptionError
 from churnsift.core.features.packed import Packed
 from churnsift.core.svm import finish, implicit
+from churnsift.core.svm.base_solver import UNCERTIFIED, BaseSolver, CachedBounds
 from churnsift.core.svm.certificate import value_of_all
 from churnsift.core.svm.data import SvmData, Workspace, make_workspace, row_terms
 from churnsift.core.svm.fit import Fit, PairTerms, Subset, Svm
 from churnsift.core.svm.multipliers import ActiveColumns, StopRule, minimise
-from churnsift.core.svm.solver import UNCERTIFIED, CachedBounds, Solver
 from churnsift.core.svm.tolerances import CERTAIN, SCORE
 
 REMEMBERED = 500  # solutions; a local search comes back to the same sets
@@ -45,7 +45,7 @@ class CurveSolution:
         return self.work.scratch.alpha
 
 
-class CurveSolver(Solver):
+class CurveSolver(BaseSolver):
     """Fits packed curves. Its `data` has no matrix, which `_data_for` adds for each fit."""
 
     factors_per_attribute = 1

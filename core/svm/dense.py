@@ -9,15 +9,15 @@ from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import OptionError
 from churnsift.core.svm import finish, subset
+from churnsift.core.svm.base_solver import UNCERTIFIED, BaseSolver, CachedBounds
 from churnsift.core.svm.data import SvmData, Workspace, make_data, make_workspace
 from churnsift.core.svm.fit import Fit, Subset, Svm, subset_of
 from churnsift.core.svm.multipliers import StopRule
-from churnsift.core.svm.solver import UNCERTIFIED, CachedBounds, Solver
 
 SAMPLED = 2_000  # rows are enough to estimate a covariance
 
 
-class DenseSolver(Solver):
+class DenseSolver(BaseSolver):
     """Fits the columns of `x` to `y`, which is ±1, or a number for an `Svr`."""
 
     def __init__(

@@ -18,7 +18,7 @@ from churnsift.core.selection.prepare import make_problem
 from churnsift.core.settings import Settings
 from churnsift.core.study import study as studies
 from churnsift.core.study.study import Study
-from churnsift.core.svm.solver import Solver
+from churnsift.core.svm.base_solver import BaseSolver
 from problems import random_task
 from support import INPUTS
 
@@ -85,8 +85,8 @@ def test_a_pool_gives_up_the_units_under_way():
 def test_a_wide_table_is_answered_in_no_time_without_a_fit_on_every_column(
     wide, method, monkeypatch
 ):
-    sizes, marks = [], Solver.marks
-    monkeypatch.setattr(Solver, "marks", lambda own, s: sizes.append(len(s)) or marks(own, s))
+    sizes, marks = [], BaseSolver.marks
+    monkeypatch.setattr(BaseSolver, "marks", lambda own, s: sizes.append(len(s)) or marks(own, s))
     monkeypatch.setattr(Control, "at_least", lambda own, _: Control(event=own.event))
     result = Study(wide, Settings(method=method, time_limit=1e-6)).run().result()
     assert {"x7", "x140"} <= set(result.attributes)
@@ -142,7 +142,7 @@ def test_a_stop_while_a_checkpoint_loads_neither_blames_it_nor_waits_for_its_fit
     table, file = churnsift.read_table(INPUTS / "clean.csv"), tmp_path / "search.npz"
     whole = Study(table, Settings(), checkpoint=file).run().path
     monkeypatch.setattr(studies, "AFTER_STOP", PATIENCE)
-    monkeypatch.setattr(Solver, "is_expensive", lambda *_: True)
+    monkeypatch.setattr(BaseSolver, "is_expensive", lambda *_: True)
     study = Study(table, Settings(), checkpoint=file).run(stopped())
     assert len(study.path) == 1
     assert len(study.run().path) == len(whole) > 1

@@ -19,9 +19,9 @@ from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.problem import Candidate, PathPoint, Selection, SelectionProblem
 from churnsift.core.selection.selector import FIRST_SECONDS
+from churnsift.core.svm.base_solver import SLOW
 from churnsift.core.svm.fit import Fit, Subset, subset_of
 from churnsift.core.svm.penalised import solve_penalised
-from churnsift.core.svm.solver import SLOW
 
 ALPHA = 5.0
 ITERATIONS = 50

@@ -10,7 +10,6 @@ from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.problem import PathPoint, Selection, SelectionProblem
 from churnsift.core.selection.selector import FIRST_SECONDS, Selector
-from churnsift.core.svm.solver import Solver
 from churnsift.core.svm.tolerances import CERTAIN
 
 
@@ -49,7 +48,7 @@ def read_path(
         winners = list(dict.fromkeys(frontier.best(capacity).winner for capacity in capacities))
         new = [s for s in winners if problem.lacks(s)]
         expensive = [s for s in new if solver.is_expensive(s) and s not in solver.fitted]
-        list(pool.local.map(Solver.fit, solver, expensive, control or Control()))
+        list(pool.local.map(type(solver).fit, solver, expensive, control or Control()))
         skipped = {s for s in expensive if s not in solver.fitted} - {winners[0]}
         list(
             pool.local.map(

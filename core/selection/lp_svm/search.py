@@ -78,7 +78,8 @@ class PathSearch(Search[Frontier]):
             self.best = self.best.adding(quick)
         urgent = self._local_search.by_urgency(self.focus, self.whole)
         expensive = [s for s in urgent if s not in quick][:most]
-        for done, (k, fit) in enumerate(pool.local.map(Solver.fit, solver, expensive, control), 1):
+        fits = pool.local.map(type(solver).fit, solver, expensive, control)
+        for done, (k, fit) in enumerate(fits, 1):
             with self.lock:
                 self.best = self.best.adding({expensive[k]: fit.objective})
             control.report(f"Fitting good sets: {done} of {len(expensive)}", done / len(expensive))

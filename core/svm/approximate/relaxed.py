@@ -16,8 +16,8 @@ from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.svm.approximate import lbfgs, tiles
 from churnsift.core.svm.approximate.lbfgs import Singles, SmoothLoss
+from churnsift.core.svm.base_solver import WIDEST_ROTATED
 from churnsift.core.svm.fit import Hinges
-from churnsift.core.svm.solver import WIDEST_ROTATED
 
 MOST_KEPT = 0.65  # of the rows; copying more would not pay
 SMOOTHING = 0.15  # the hinge's corner is smoothed over this much either side of the margin
