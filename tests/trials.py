@@ -26,3 +26,16 @@ def apart(frame):
     listed = frame.drop(columns="churn")
     later = frame.drop(columns="call").sample(frac=1, random_state=0)
     return listed[frame["call"] == "yes"], listed[frame["call"] == "control"], later
+
+
+def uneven_trial(rows=6000, seed=0, held=0.5, varies=True):
+    """A trial and each row's true uplift. The offer keeps those with a high fee, and drives away
+    the long idle; or, unless it `varies`, keeps 8 in 100 of everybody. Risk goes by the months."""
+    rng = np.random.default_rng(seed)
+    frame = trial(rows, seed + 1_000).drop(columns=["call", "churn"])
+    frame["idle"] = rng.integers(0, 100, rows)
+    uplift = np.where(frame["idle"] >= 80, -0.2, np.where(frame["fee"] > 55, 0.28, 0.02))
+    uplift = uplift if varies else np.full(rows, 0.08)
+    is_called = rng.random(rows) >= held
+    left = rng.random(rows) < 0.65 - frame["months"] / 170 - uplift * is_called
+    return frame.assign(call=np.where(is_called, "yes", "control"), churn=left.astype(int)), uplift

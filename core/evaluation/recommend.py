@@ -39,7 +39,6 @@ TOLERANCE_UNCAPPED, TOLERANCE = 0.005, 0.001
 # proven, so a higher one must gain more.
 MIN_LEAD, MIN_LEAD_IF_WIDE, WIDE = 0.001, 0.005, 40
 NOISE = 0.4  # what chance puts between two models on the same rows, in standard errors of one
-BEYOND_LUCK = 3.0  # standard errors above chance, which the best of many models must reach
 SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with pairs"}
 
 
@@ -176,7 +175,7 @@ def _choose(
     best_point = max(points, key=lambda point: point.best_score)
     error = max(best_point.error(max(best_point.capacities, key=best_point.score)), least_error)
     kind = table.target_type
-    if best_point.best_score < kind.chance + BEYOND_LUCK * error:
+    if not kind.metrics.beats_luck(table, (best_point.best_score - kind.chance) / error):
         return _without_signal(min(points, key=_simplicity_order), kind, error)
     noise, options = NOISE * error, list[_Option]()
     lowest_c1 = _c1(table, 1)
@@ -191,8 +190,12 @@ def _choose(
             if (score := point.score(capacity)) - lead
             > max((o.score for o in options if o.capacity <= capacity), default=-math.inf)
         ]
+    if (
+        kind.faintness > 1
+    ):  # the best of many larger sets then leads by luck, so each attribute pays
+        return max(options, key=lambda o: o.score - noise * o.point.size(o.capacity))
     tolerance = (TOLERANCE if is_capped else TOLERANCE_UNCAPPED) * max(
-        1 / kind.faintness, noise / TOLERANCE_UNCAPPED
+        1.0, noise / TOLERANCE_UNCAPPED
     )
     enough = max(option.score for option in options) - tolerance
     return min((o for o in options if o.score >= enough), key=lambda o: (o.capacity, -o.score))

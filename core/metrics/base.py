@@ -37,6 +37,7 @@ SHARES = ("balanced-accuracy", "accuracy", "precision", "recall", "top-uplift")
 LOSSES = ("mae", "rmse")  # in the target's units, and lower is better
 POINTS = 100.0  # a formula gives uplift in percentage points, and a metric as a share
 Z, Z_STRICT = 1.959964, 2.575829
+BEYOND_LUCK = 3.0  # standard errors above chance, which the best of many models must reach
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,9 @@ class MetricsPart(Protocol):
     def primary(self, scores: Floats, rows: Sample) -> Estimate:
         """The primary metric alone, which is quicker."""
 
+    def beats_luck(self, table: Table, z: float) -> bool:
+        """Whether the best cross-validated score shows a signal, at `z` errors above chance."""
+
     def ceiling(self, groups: Ints, rows: Sample, metric: Metric) -> float:
         """The best `metric` possible if rows with the same code in `groups` must score alike."""
 

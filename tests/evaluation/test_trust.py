@@ -31,7 +31,8 @@ def valley():
 @pytest.mark.parametrize("key", list(DEMOS))
 def test_the_demos_true_drivers_are_recovered(key):
     demo = DEMOS[key]
-    table, settings = load_table(demo.make()), Settings(max_attributes=len(demo.drivers))
+    table = load_table(demo.make(), demo.options)
+    settings = Settings(max_attributes=len(demo.drivers), task=demo.options.task)
     result = Study(table, settings).run().result()
     assert result.selection.certificate.proven
     assert set(result.attributes) == set(demo.drivers)

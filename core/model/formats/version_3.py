@@ -66,6 +66,9 @@ class Formula(before.Formula):
 class TableOptions(before.TableOptions):
     calendar: Texts = ()
     split_rows: bool = False
+    treatment: str | None = None
+    treated: str | None = None
+    untreated: str | None = None
 
 
 class Bins(before.Bins):
@@ -132,12 +135,6 @@ class AmountFile(before.AmountFile, _Heading):
     table_options: TableOptions
 
 
-class TrialOptions(TableOptions):
-    treatment: str | None = None
-    treated: str | None = None
-    untreated: str | None = None
-
-
 class TrialGroup(Record):
     bins: dict[str, Many[int]]
     called: float
@@ -175,7 +172,7 @@ class UpliftFile(_Heading):
     origin: Origin
     formula: Formula
     settings: before.Settings
-    table_options: TrialOptions
+    table_options: TableOptions
     certificate: version_1.Certificate
     cautions: Texts
     spreads: dict[str, version_1.Spread]

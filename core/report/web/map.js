@@ -9,7 +9,7 @@ const EDGE = { left: 54, right: 4, top: 6, bottom: 80 }; // around the plane, in
 const BEHIND = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1]; // the best score by so much, at which the shade changes
 const SHADES = [0.8, 0.62, 0.47, 0.34, 0.22, 0.11, 0.03];
 const SNAP = 7; // pixels within which the point lands on the star
-const TICK_WIDTH = 38;
+const DIGIT_WIDTH = 7;
 
 /** @typedef {{model: Model, set: string, top: number, bottom: number, score?: number}} Cell */
 
@@ -126,7 +126,7 @@ export class PlaneMap {
     const upright = { transform: `translate(11,${EDGE.top + this.#height / 2})rotate(-90)`, class: "cs-count" };
     add(svg, "text", upright, "C2's share: fewer attributes →");
     const powers = this.#steps.filter((c1) => /^1e/.test(c1.toExponential()));
-    const every = Math.ceil((powers.length * TICK_WIDTH) / this.#width);
+    const every = Math.ceil((powers.length * DIGIT_WIDTH * Math.max(6, `${powers[0]}`.length)) / this.#width);
     for (const c1 of powers.toReversed().filter((_, k) => k % every === 0)) {
       add(svg, "text", { x: this.#x(this.#steps.indexOf(c1) + 0.5), y: floor + 13, ...middle }, c1);
     }

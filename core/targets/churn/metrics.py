@@ -6,7 +6,7 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.weighted import auc_of_groups, effective_rows
 from churnsift.core.comparison.bootstrap import Measured, ratio
 from churnsift.core.features.dataset import Sample
-from churnsift.core.metrics.base import Estimate, Measure, Metric, Rule, share
+from churnsift.core.metrics.base import BEYOND_LUCK, Estimate, Measure, Metric, Rule, share
 from churnsift.core.metrics.classification import (
     ClassificationMetrics,
     auc,
@@ -17,6 +17,7 @@ from churnsift.core.metrics.classification import (
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.tolerances import SCORE
+from churnsift.core.table.table import Table
 
 TOP = 0.1  # the share of customers that lift is measured in
 
@@ -34,6 +35,11 @@ def evaluate(scores: Floats, rows: Sample, rule: Rule = "sign") -> Classificatio
 def primary(scores: Floats, rows: Sample) -> Estimate:
     """The AUC."""
     return auc(scores, rows.y, rows.w, rows.clusters)
+
+
+def beats_luck(table: Table, z: float) -> bool:
+    """Whether `z` is more than the best of many models reaches by chance."""
+    return z >= BEYOND_LUCK
 
 
 def ceiling(groups: Ints, rows: Sample, metric: Metric) -> float:

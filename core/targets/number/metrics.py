@@ -5,11 +5,12 @@ import numpy as np
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.comparison.bootstrap import Measured, ratio
 from churnsift.core.features.dataset import Sample
-from churnsift.core.metrics.base import Estimate, Measure, Metric, Rule
+from churnsift.core.metrics.base import BEYOND_LUCK, Estimate, Measure, Metric, Rule
 from churnsift.core.metrics.regression import RegressionMetrics, r2, regression_metrics
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Svr
 from churnsift.core.svm.tolerances import SCORE
+from churnsift.core.table.table import Table
 
 
 def svm(settings: Settings, c1: float) -> Svr:
@@ -26,6 +27,11 @@ def evaluate(scores: Floats, rows: Sample, rule: Rule = "sign") -> RegressionMet
 def primary(scores: Floats, rows: Sample) -> Estimate:
     """R²."""
     return r2(scores, rows.y, rows.weights, rows.clusters)
+
+
+def beats_luck(table: Table, z: float) -> bool:
+    """Whether `z` is more than the best of many models reaches by chance."""
+    return z >= BEYOND_LUCK
 
 
 def ceiling(groups: Ints, rows: Sample, metric: Metric) -> float:

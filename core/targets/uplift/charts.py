@@ -78,7 +78,7 @@ def groups_figure(titles: Sequence[str], rates: Mapping[str, Sequence[float]]) -
         traces,
         110 + 46 * len(titles),
         xaxis=style.axis("Share who left", tickformat=".0%", range=[0, 1.15 * longest]),
-        yaxis=style.named_axis(titles, 36, autorange="reversed"),
+        yaxis=style.named_axis(titles, 50, autorange="reversed"),
         **style.LEGEND,
     )
 

@@ -24,6 +24,7 @@ from churnsift.core.study.refit import FOLDS, refit, scores_of
 from churnsift.core.study.result import Result
 from churnsift.core.table.table import Table
 from churnsift.core.targets.uplift.groups import count_groups
+from churnsift.core.targets.uplift.metrics import beats_luck
 from churnsift.core.targets.uplift.model import Tested, UpliftModel
 from churnsift.core.targets.uplift.qini import qini_curve, uplift_metrics
 from churnsift.core.targets.uplift.responses import mean_uplift, pooled_risks, treated_share
@@ -49,7 +50,10 @@ def _slope(result: Result, control: Control) -> float:
     scores, y, w = np.concatenate(columns, axis=1)
     covariance = mean_of(scores * y, w, 1.0, np.concatenate(clusters) if clusters else None)
     variance = float(np.average(scores**2, weights=w))
-    return covariance.value / variance if covariance.low > 1e-12 else 0.0
+    varies = covariance.error > 1e-12 and beats_luck(
+        result.table, covariance.value / covariance.error
+    )
+    return covariance.value / variance if varies else 0.0
 
 
 def tested(table: Table, rows: Ints, predicted: Floats) -> Tested:

@@ -22,10 +22,12 @@ from churnsift.core.model.cells import Cells, Run
 from churnsift.core.model.formula import Formula
 from churnsift.core.schema.display import Names
 from churnsift.core.table.table import Table
+from churnsift.core.targets.uplift.qini import qini
 
 LEAST_Z = {1: 3.3, 2: 4.0}  # by the number of attributes: two offer far more groups to try
+PAIR_LEAD = 1.0  # in standard errors, that a pair's group must have over those of its attributes
 FEWEST = 25  # rows of the called and of those held back, both in a group and outside it
-ERROR_RATE = 0.01  # of finding a difference among all attributes, where there is none
+ERROR_RATE = 0.02  # the most that either of two tests finds a difference where there is none
 _differs: WeakKeyDictionary[Table, bool] = WeakKeyDictionary()
 
 
@@ -105,6 +107,16 @@ class _Finder:
         is_large = np.min([inside[0], *inside[4:], *outside[4:]], axis=0) > FEWEST - 0.5
         return runs, np.where(is_large, z, 0.0)
 
+    def trend(self, name: str) -> float:
+        """The z-score of the uplift's slope along a number's bins. A category has none."""
+        cells, (bins, codes) = self.cells, self.cells.bins(name)
+        rows = cells.known[codes[cells.known] != bins.blank]
+        if bins.kind == "category" or len(rows) < 4 * FEWEST:
+            return 0.0
+        clusters = self.table.clusters_of(rows)
+        area = qini(1.0 * codes[rows], self.table.responses[rows], cells.weights[rows], clusters)
+        return area.value / area.error if area.error else 0.0
+
     def counted(self, bins: dict[str, Run]) -> TrialGroup:
         """The group in these bins, counted on all rows."""
         inside = [np.isin(self.cells.bins(name)[1], run) for name, run in bins.items()]
@@ -128,7 +140,9 @@ class _Finder:
         ]:
             runs, z = self.z_scores(names, sign)
             at = np.unravel_index(z.round(9).argmax(), z.shape)
-            least = max(LEAST_Z[len(names)], *(best.get((name,), 0.0) for name in names))
+            least = max(
+                LEAST_Z[len(names)], *(best.get((name,), 0.0) + PAIR_LEAD for name in names)
+            )
             best[names] = z[at]
             if z[at] > least:
                 groups.append(self.counted({n: runs[k][at[k]] for k, n in enumerate(names)}))
@@ -148,9 +162,17 @@ def count_groups(table: Table, formula: Formula, varies: bool) -> TrialCounts:
 
 
 def differs_anywhere(table: Table) -> bool:
-    """Whether any attribute has a group whose uplift stands out, by Bonferroni's correction."""
+    """Whether the uplift has a trend along any attribute, or a group that stands out.
+
+    Both tests have Bonferroni's correction.
+    """
     if table not in _differs:
         finder, level = _Finder(table), ERROR_RATE / len(table.attributes)
-        scores = (finder.z_scores([column.name], 1)[1] for column in table.attributes)
-        _differs[table] = any(z.max() > -NormalDist().inv_cdf(level / z.size) for z in scores)
+
+        def differs(name: str) -> bool:
+            z, quantile = finder.z_scores([name], 1)[1], NormalDist().inv_cdf
+            is_sloped = abs(finder.trend(name)) > -quantile(level / 2)
+            return bool(is_sloped or z.max() > -quantile(level / z.size))
+
+        _differs[table] = any(differs(column.name) for column in table.attributes)
     return _differs[table]

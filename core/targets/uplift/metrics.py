@@ -7,9 +7,13 @@ from churnsift.core.comparison.bootstrap import Measured
 from churnsift.core.features.dataset import Sample
 from churnsift.core.metrics.base import POINTS, Estimate, Measure, Metric, Rule
 from churnsift.core.svm.tolerances import SCORE
+from churnsift.core.table.table import Table
 from churnsift.core.targets.number.metrics import constant_score as constant_score
 from churnsift.core.targets.number.metrics import svm as svm
+from churnsift.core.targets.uplift.groups import differs_anywhere
 from churnsift.core.targets.uplift.qini import TOP, UpliftMetrics, qini, uplift_metrics
+
+FAR_BEYOND_LUCK = 4.6  # standard errors
 
 
 def as_shares(standardised: Floats, rows: Sample) -> Floats:
@@ -26,6 +30,15 @@ def evaluate(scores: Floats, rows: Sample, rule: Rule = "sign") -> UpliftMetrics
 def primary(scores: Floats, rows: Sample) -> Estimate:
     """Qini."""
     return qini(scores, as_shares(rows.y, rows), rows.weights, rows.clusters)
+
+
+def beats_luck(table: Table, z: float) -> bool:
+    """Whether `z` is far beyond chance, or above it while one attribute plainly moves the uplift.
+
+    Folds share their training rows, so luck that helps one helps all, and their z-score alone would
+    claim a difference in one of five trials that have none.
+    """
+    return z >= FAR_BEYOND_LUCK or (z > 1 and differs_anywhere(table))
 
 
 def ceiling(groups: Ints, rows: Sample, metric: Metric) -> float:

@@ -54,7 +54,7 @@ def headline(model: UpliftModel, names: Names = REAL) -> str:
     if not model.varies:
         return same_sentence(model.effect)
     sizes = len(model.attributes), model.origin.attributes
-    return uplift_sentence(*sizes, model.test.scores, "test")
+    return uplift_sentence(*sizes, model.test.scores, "test", model.varies)
 
 
 def _story(model: UpliftModel, calls: Sequence[Section]) -> list[Section]:

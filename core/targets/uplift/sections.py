@@ -62,34 +62,39 @@ def evidence(model: UpliftModel, height: int = 300) -> Section:
     """How the ranking did on test rows, against calling by risk and at random."""
     fifths = top_fifths(model.test)
     lines = [
-        Line(f"kept {in_100(e.value)} in 100 ({in_100(e.low)} to {in_100(e.high)}).", f"{way}: ")
+        Line(f"{in_100(e.value)} ({in_100(e.low)} to {in_100(e.high)})", f"{way}: ")
         for way, e in fifths.items()
     ]
     kept = {"Kept": [round(POINTS * estimate.value, 1) for estimate in fifths.values()]}
     colours = [style.ACCENT, style.CHURN, style.MUTED]
     return Section(
-        "Calling a fifth of the test rows",
-        lines=lines,
+        "Calling by uplift, by risk and at random",
+        lines=[Line("With a fifth of the test rows called, 100 calls kept this many:"), *lines],
         footnote=f"{final_model.tested_on(model)} Brackets and bands are 95% intervals.",
         figure=qini_figure(model.test, height),
         bars=Bars(list(fifths), kept, colours, "0.0", "Customers kept by 100 calls"),
     )
 
 
+def _why_nobody(plan: UpliftPlan) -> str:
+    if plan.is_worth_a_call.any():
+        return "the list has no room"
+    helps = plan.economics and (plan.scored.uplifts > 0).any()
+    return f"the offer is not expected to {'pay for its costs' if helps else 'keep anybody'}"
+
+
 def call_sentence(plan: UpliftPlan) -> str:
     """A sentence on how many to call, and what the model expects of that."""
     calls, prices = plan.groups[0], plan.economics
+    examples = prices.example_amounts if prices else []
+    at_examples = " at example prices" if "value" in examples else ""
     if not len(calls):
-        why = "pay at these prices" if prices else "keep anybody"
-        return f"Call nobody: the offer is not expected to {why}."
-    start = f"Call {counted(len(calls), 'customer')}"
+        return f"Call nobody{at_examples}: {_why_nobody(plan)}."
+    start = f"Call {counted(len(calls), 'customer')}{at_examples}"
     if not is_confirmed(plan.scored.model):
         return f"{start} only as a further trial: so far, nothing confirms that this will keep any."
     text = f"{start}, to keep about {plan.scored.uplifts[calls].sum():,.0f} who would have left"
-    if prices is None:
-        return f"{text}."
-    examples = prices.example_amounts
-    if "value" in examples:
+    if prices is None or at_examples:
         return f"{text}."
     unset = f", with an example {price_names(examples)}" if examples else ""
     return f"{text}, for an expected profit of {money(plan.merits[calls].sum())}{unset}."
@@ -123,7 +128,8 @@ def call_lines(plan: UpliftPlan, names: Names) -> list[Line]:
             f"A contact costs {prices.contact_cost:,.12g}, and the offer {prices.offer_cost:,.12g} "
             "for each of the called who stays."
         )
-        lines.append(Line(f"{value} {costs}", "Prices: "))
+        lead = "Example prices: " if "value" in prices.example_amounts else "Prices: "
+        lines.append(Line(f"{value} {costs}", lead))
     return lines
 
 

@@ -92,9 +92,17 @@ def same_for_all(table: Table) -> str:
     return "" if differs_anywhere(table) else same_sentence(mean_uplift(table, known_rows(table)))
 
 
-def uplift_sentence(chosen: int, offered: int, scores: UpliftMetrics, rows: str) -> str:
-    """A sentence on the top fifth of a model with `chosen` of the `offered` attributes."""
+def uplift_sentence(
+    chosen: int, offered: int, scores: UpliftMetrics, rows: str, varies: bool
+) -> str:
+    """A sentence on the top fifth of a model with `chosen` of the `offered` attributes.
+
+    `varies` says that the rows it was chosen on show that the uplift differs between customers.
+    """
     subject = f"{chosen} of {counted(offered, 'attribute')}"
+    if varies and not scores.has_signal:
+        held_out = counted(scores.rows, f"{rows} row")
+        return f"{subject} may say whom the offer keeps, but {held_out} do not confirm it."
     if not scores.has_signal:
         return (
             f"No clear difference with {subject} on {rows} rows: the offer may work about the same "
@@ -109,7 +117,10 @@ def uplift_sentence(chosen: int, offered: int, scores: UpliftMetrics, rows: str)
 
 def headline(result: "Result", scores: UpliftMetrics, rows: str, names: Names) -> str:
     """A sentence on the uplift among those whom a result ranks first."""
-    return uplift_sentence(len(result.attributes), len(result.table.attributes), scores, rows)
+    sizes = len(result.attributes), len(result.table.attributes)
+    return uplift_sentence(
+        *sizes, scores, rows, scores.has_signal or differs_anywhere(result.table)
+    )
 
 
 def no_signal(scores: UpliftMetrics, rows: str) -> Iterator[Notice]:

@@ -139,7 +139,7 @@ def _offer_save_rate(given: CampaignInputs, measured: Measurement) -> None:
         widgets.button(label, "use_save_rate", adopt, type="primary")
 
 
-def _result(given: CampaignInputs, measured: Measurement) -> None:
+def _result(given: CampaignInputs, measured: Measurement, has_save_rate: bool) -> None:
     earnings, economics = None, given.economics
     examples = economics.example_amounts
     if given.value_model:  # a call list holds that model's predictions under this name
@@ -162,12 +162,12 @@ def _result(given: CampaignInputs, measured: Measurement) -> None:
         if measured.verdict != "too small":
             show.figures(_figures(measured, earnings, ", at example prices" if examples else ""))
             show.aside(f"The spend was {money(earnings.spend)}." if earnings else unpriced)
-        if measured.verdict == "worked":
+        if measured.verdict == "worked" and has_save_rate:
             _offer_save_rate(given, measured)
 
 
-def did_it_work(visit: Visit) -> None:
-    """Draw the measured result above the files that it comes from."""
+def did_it_work(visit: Visit, has_save_rate: bool = True) -> None:
+    """Draw the measured result above its files, and offer its save rate if the plan has one."""
     given, files = visit.campaign, visit.campaign.trial
 
     def work(_: object) -> Measurement | InputError:
@@ -188,7 +188,7 @@ def did_it_work(visit: Visit) -> None:
         elif isinstance(outcome, InputError):
             show.note(outcome.notice.text, "error")
         elif outcome:
-            _result(given, outcome)
+            _result(given, outcome, has_save_rate)
     _files(visit)
     if isinstance(outcome, Measurement):
         show.heading("How it was read")

@@ -187,7 +187,7 @@ def page(visit: Visit, kept: KeptUplift) -> None:
     tabs: dict[str, Callable[[], None]] = {
         "Whom to call": partial(_whom_to_call, visit, kept, plan) if plan else calls.nobody,
         "The model": partial(_quality, visit, kept),
-        "Did it work?": partial(did_it_work, visit),
+        "Did it work?": partial(did_it_work, visit, has_save_rate=False),
         "Pinned models": partial(pinned, visit),
         "Hand over": partial(hand_over_model, visit, kept, story),
     }
