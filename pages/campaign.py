@@ -91,6 +91,8 @@ except InputError as error:
 with st.container():
     lead = headline(model)
     sentence = campaign.headline(plan, count) if plan and model.test.scores.has_signal else lead
+    if plan and count and plan.basis == "back-test" and sentence != lead:
+        sentence += f" Today's list has {count:,}."  # the contacts before it include past leavers
     st.html(
         show.headline_html(sentence)
         + (show.lead_html(lead) if sentence != lead else "")

@@ -24,7 +24,11 @@ unused = [*set_aside(visit.config.settings_of(views.SLOT))]
 if question.shape == "linear" and visit.settings.shape != "linear":
     text = (
         "The selectors have straight lines here, as published, while the LP-SVM page's model has "
-        "curves. To give them curves too, choose that under More options."
+        + (
+            "pairs. The line “LP-SVM, pairs” is the nearest to it."
+            if visit.settings.shape == "pairs"
+            else "curves. To give them curves too, choose that under More options."
+        )
     )
     unused.append(Notice("unshared", text))
 

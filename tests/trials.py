@@ -39,3 +39,11 @@ def uneven_trial(rows=6000, seed=0, held=0.5, varies=True):
     is_called = rng.random(rows) >= held
     left = rng.random(rows) < 0.65 - frame["months"] / 170 - uplift * is_called
     return frame.assign(call=np.where(is_called, "yes", "control"), churn=left.astype(int)), uplift
+
+
+def harmful(everybody):
+    """A trial whose offer keeps nobody, and drives away everybody or only those on one plan."""
+    frame = trial(8000, save_rate=0)
+    is_exposed = (frame["call"] == "yes") & (everybody | (frame["plan"] == "Plus"))
+    is_lost = np.random.default_rng(5).random(len(frame)) < (0.1 if everybody else 0.4)
+    return frame.assign(churn=frame["churn"] | (is_exposed & is_lost))

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.weighted import effective_size, pick
 from churnsift.core.base.wording import shown
 from churnsift.core.campaign.trial import Trial
 from churnsift.core.metrics.base import Z
@@ -71,12 +72,24 @@ def _traits(values: pd.Series) -> Iterator[tuple[str, Flags]]:
             yield f"is {word} {shown(cut, kind)}", numbers > cut
 
 
-def _p_value(has: Flags, treated: Flags) -> float:
-    """Fisher's exact test of whether a trait is as common in both groups."""
+def _shares(has: Flags, treated: Flags, w: Floats | None) -> list[float]:
+    """A trait's share among the treated, and in the control group."""
+    return [float(np.average(has[rows], weights=pick(w, rows))) for rows in (treated, ~treated)]
+
+
+def _p_value(has: Flags, treated: Flags, w: Floats | None = None) -> float:
+    """Fisher's exact test of whether a trait is as common in both groups.
+
+    A sample that was drawn by outcome is balanced only with its weights. Each group then counts as
+    many rows as its weights are worth.
+    """
     from scipy import stats  # slow to import, and most commands never come here
 
-    hits, sizes = np.count_nonzero(has & treated), (len(has), has.sum(), treated.sum())
-    tails = stats.hypergeom.cdf(hits, *sizes), stats.hypergeom.sf(hits - 1, *sizes)
+    groups = treated, ~treated
+    sizes = [rows.sum() if w is None else round(effective_size(w[rows])) for rows in groups]
+    hits = np.rint(np.multiply(sizes, _shares(has, treated, w)))
+    margins = sum(sizes), hits.sum(), sizes[0]
+    tails = stats.hypergeom.cdf(hits[0], *margins), stats.hypergeom.sf(hits[0] - 1, *margins)
     return 2 * float(min(tails))
 
 
@@ -123,10 +136,6 @@ def _is_afterwards(trial: Trial, name: str) -> bool:
     return bool(verdict and verdict.leak and not verdict.is_doubtful)
 
 
-def _difference(name: str, trait: str, has: Flags, treated: Flags) -> Difference:
-    return Difference(name, trait, float(has[treated].mean()), float(has[~treated].mean()))
-
-
 def _gap(difference: Difference) -> float:
     return abs(difference.treated - difference.control)
 
@@ -134,23 +143,25 @@ def _gap(difference: Difference) -> float:
 def uneven_outcomes(label: str, known: Flags, treated: Flags) -> Difference | None:
     """The groups' shares without an outcome, if those differ by more than chance."""
     is_uneven = _p_value(~known, treated) < ERROR_RATE
-    return _difference(label, "is unknown", ~known, treated) if is_uneven else None
+    return Difference(label, "is unknown", *_shares(~known, treated, None)) if is_uneven else None
 
 
 def compare_groups(trial: Trial) -> Balance:
     """Compare the two groups on every column, and on how many of each have an outcome."""
     known, treated, left = trial.known, trial.treated[trial.known], trial.left[trial.known]
+    w = pick(trial.weights, known)
     before, afterwards, following, compared = [], [], [], 0
     for name, values in trial.compared[known].items():
         traits = {trait: has for trait, has in _traits(values) if 0 < has.sum() < len(has)}
         compared += bool(traits)
         level = ERROR_RATE / (trial.compared.shape[1] + 1) / max(len(traits), 1)
-        differing = [trait for trait, has in traits.items() if _p_value(has, treated) < level]
+        differing = [trait for trait, has in traits.items() if _p_value(has, treated, w) < level]
         own = [t for t in differing if _differs_at_equal_outcomes(traits[t], treated, left)]
         if differing and _is_afterwards(trial, name):
             afterwards.append(name)
         elif own:
-            before.append(max((_difference(name, t, traits[t], treated) for t in own), key=_gap))
+            differences = (Difference(name, t, *_shares(traits[t], treated, w)) for t in own)
+            before.append(max(differences, key=_gap))
         elif differing:
             following.append(name)
     unknown = uneven_outcomes(trial.label, known, trial.treated)

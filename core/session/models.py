@@ -186,7 +186,7 @@ class Models:
         A result that is listed already is not added again. `upload` must read as the result's
         table.
         """
-        if not result.attributes:
+        if not result.can_be_kept:
             raise OptionError(NO_ATTRIBUTES)
         if known := self.find(result, upload):
             return known

@@ -190,6 +190,12 @@ class Result:
         return list(self.formula.inputs)
 
     @property
+    def can_be_kept(self) -> bool:
+        """Whether the model is of use: it has attributes, or having none is an answer too."""
+        is_an_answer = self.table.target_type.may_be_empty and not self.selection.is_void
+        return bool(self.model.attributes) or is_an_answer
+
+    @property
     def objective(self) -> float:
         """The value of LP-SVM's equation 1 at this model, with the settings' C2."""
         return self.objective_at(self.settings.c2 or 0.0)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -231,6 +231,15 @@ class Table:
     def training_size(self) -> float:
         """The total weight of the training rows, by which the default C1 is divided."""
         return self.customers(self.split.train)
+
+    def without_leaks(self, names: Collection[str], reason: str, notice: Notice) -> "Table":
+        """This table with these attributes left out as probable leaks, and with the notice."""
+        columns = tuple(
+            replace(c, role="leak", reason=reason, suspect=True) if c.name in names else c
+            for c in self.columns
+        )
+        others = (n for n in self.typed_notices if n.code != "suspect" or n.column not in names)
+        return replace(self, columns=columns, typed_notices=(notice, *others))
 
     def suspects_among(self, names: Collection[str]) -> list[str]:
         """The attributes in `names` that may leak the label, alone or with others in `names`."""

@@ -95,10 +95,17 @@ def names_a_control_group(file: FileColumns, name: str) -> bool:
     return any(says(_IS_CONTROL, text) for text in file.whole.words(name, 3 * MOST_GROUPS))
 
 
-def marks_a_control_group(values: pd.Series) -> bool:
-    """Whether a category has a few values, of which one is such as `control`."""
-    levels = values.cat.categories
-    return 1 < len(levels) <= MOST_GROUPS and any(says(_IS_CONTROL, level) for level in levels)
+def is_of_a_trial(values: pd.Series) -> bool:
+    """Whether a category plainly says who got an offer: it has a value such as `control`, and its
+    name or its other values leave no doubt. A plan may be called Control too."""
+    name, levels = str(values.name), values.cat.categories
+    others = [level for level in levels if not says(_IS_CONTROL, level)]
+    if not 0 < len(others) < len(levels) <= MOST_GROUPS:
+        return False
+    are_plain = all(
+        says(_IS_TREATED, text) or yes_or_no(label_key(text)) is not None for text in others
+    )
+    return are_plain or says(_OF_A_GROUP, name) or says(OF_AN_OFFER, name)
 
 
 def evident_columns(file: FileColumns) -> list[str]:

@@ -53,7 +53,7 @@ def keep_buttons(result: Result, study: Study, stale: bool) -> None:
         (model := models.add(result, upload)).follow(result, study)
         return model
 
-    useless = not result.attributes
+    useless = not result.can_be_kept
     if known and known is models.kept:
         widgets.page_button("Kept: go to Campaign", "campaign", type="primary", width="stretch")
     else:

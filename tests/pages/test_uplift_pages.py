@@ -34,3 +34,14 @@ def test_the_groups_can_be_swapped_and_the_treatment_cleared():
     assert (pages.visit.table.treated == ~treated).all()
     assert "churned" in pages.set("treatment", "")
     assert pages.visit.table.treated is None and pages.visit.settings.metric != "qini"
+
+
+def test_an_offer_that_works_the_same_for_everybody_can_be_kept_and_handed_over():
+    pages = Pages("data", uneven_trial(3000, varies=False)[0], untuned=True)
+    pages.run()
+    pages.set("treatment", "call")
+    text = pages.run(page="lp_svm")
+    assert "The offer works about the same for everybody" in text and "Lower it" not in text
+    pages.press("keep")
+    for tab in ("Whom to call", "The model", "Pinned models", "Hand over"):
+        assert "same for everybody" in pages.run(page="campaign", uplift_tab=tab)

@@ -13,9 +13,8 @@ from churnsift.core.settings import Settings
 from churnsift.core.targets.uplift import UPLIFT
 from churnsift.core.targets.uplift.qini import SHARES, qini, qini_curve, uplift_metrics
 from churnsift.core.targets.uplift.responses import pooled_risks
-from support import churnsift as command
 from support import churnsift_json, shared
-from trials import trial, uneven_trial
+from trials import harmful, trial, uneven_trial
 
 FRAME, TRUTH = uneven_trial()
 
@@ -124,9 +123,9 @@ def test_the_bootstrap_agrees_with_the_intervals():
 def test_at_most_one_trial_in_twenty_claims_a_difference_where_there_is_none():
     claims = 0
     for seed in range(20):
-        frame = uneven_trial(800, seed, (0.5, 0.2)[seed % 2], varies=False)[0]
+        frame = uneven_trial(3000, seed, (0.5, 0.25)[seed % 2], varies=False)[0]
         analysis = churnsift.fit(frame.drop(columns="plan"), treatment="call")
-        claims += "The offer works about the same for everybody" not in repr(analysis)
+        claims += bool(analysis.attributes) or "same for everybody" not in repr(analysis)
     assert claims <= 1
 
 
@@ -177,11 +176,34 @@ def test_what_is_no_usable_trial_is_refused(frame, options, message):
         churnsift.fit(frame, **{"treatment": "call"} | options)
 
 
-def test_a_trial_that_is_read_as_churn_is_pointed_out(tmp_path):
-    FRAME.to_csv(file := tmp_path / "trial.csv", index=False)
-    assert "whom the offer keeps (see --treatment call)" in " ".join(
-        command("inspect", file)[1].split()
-    )
+def test_a_model_of_churn_leaves_the_groups_out_and_points_to_the_trial():
+    plans = FRAME["plan"].replace("Top", "Control")
+    table = churnsift.read_table(FRAME.assign(plan=plans))
+    assert [column.name for column in table.columns if column.role == "leak"] == ["call"]
+    assert "whom the offer keeps (see treatment='call'" in table.notices[0]
+    assert len(churnsift.read_table(FRAME, keep="call").attributes) == 5
+
+
+def test_a_trial_that_was_sampled_by_outcome_is_random_with_its_weights():
+    frame = uneven_trial(40_000)[0]
+    sample = frame[(frame["churn"] == 1) | (frame.index % 6 == 0)]
+    sample = sample.assign(weight=np.where(sample["churn"], 1, 6))
+    assert set(churnsift.fit(read(sample, weight="weight")).attributes) == {"fee", "idle"}
+    assert churnsift.measure(sample, weight="weight")["verdict"] == "worked"
+
+
+@pytest.mark.parametrize(
+    ("frame", "headline"),
+    [
+        (uneven_trial(400)[0], "too small to tell whom"),
+        (trial(save_rate=0), "has no clear effect"),
+        (harmful(everybody=True), "does harm"),
+        (harmful(everybody=False), "whom the offer drives away"),
+    ],
+)
+def test_an_offer_that_is_not_shown_to_work_is_not_said_to(frame, headline):
+    analysis = churnsift.fit(frame, treatment="call")
+    assert headline in repr(analysis) and "go by risk" not in str(analysis.summary(path=False))
 
 
 def test_the_womens_email_works_on_those_who_bought_womens_goods():

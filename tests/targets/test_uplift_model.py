@@ -15,7 +15,7 @@ import churnsift
 from churnsift.core.model.sql.query import to_sql
 from churnsift.core.saved_model import load
 from support import churnsift as command
-from trials import uneven_trial
+from trials import harmful, trial, uneven_trial
 
 FRAME, _ = uneven_trial()
 LATER, TRUTH = uneven_trial(5000, 1)
@@ -80,7 +80,30 @@ def test_the_list_goes_by_profit_keeps_a_control_group_and_spares_those_driven_a
     assert (listed["call"] == "control").mean() == pytest.approx(0.1, abs=0.002)
     assert "control" not in scored(tmp_path, CURRENT, "--control", 0)[0]["call"].tolist()
     assert (scored(tmp_path, CURRENT, *prices, "--capacity", 70)[0]["call"] == "yes").sum() == 70
+    assert {len(scored(tmp_path, CURRENT, "--top", top)[0]) - top for top in range(90, 101)} == {0}
     assert set(scored(tmp_path, CURRENT, "--top", 4900)[0]["call"]) == {"yes", "control"}
+
+
+def test_those_whom_the_offer_keeps_are_not_barred_with_others_like_them(tmp_path):
+    frame, rng = trial(20_000, save_rate=0), np.random.default_rng(0)
+    uplift = np.where(frame["plan"] == "Plus", 0.12, np.where(frame["months"] > 40, -0.25, 0))
+    frame["churn"] = 1 * (rng.random(len(frame)) < 0.3 - uplift * (frame["call"] == "yes"))
+    model = churnsift.fit(frame, treatment="call").keep()
+    listing = scored(tmp_path, frame.drop(columns=["call", "churn"]), "--keep-order", model=model)[
+        0
+    ]
+    assert set(listing["call"][(uplift > 0) & (listing["uplift"] > 0)]) == {"yes", "control"}
+    assert listing["flags"][uplift > 0].isna().all()
+    assert set(listing["call"][uplift < 0]) == {"no"}
+    assert listing["flags"][uplift < 0].str.contains("drive away").mean() > 0.8
+    assert "A call drives away those whose" in to_sql(model)
+
+
+@pytest.mark.parametrize("frame", [trial(save_rate=0), harmful(True), harmful(False)])
+def test_nobody_is_listed_for_an_offer_that_keeps_nobody(tmp_path, frame):
+    model = churnsift.fit(frame, treatment="call").keep()
+    listing, said = scored(tmp_path, CURRENT, "--value", 500, model=model)
+    assert set(listing["call"]) == {"no"} and "Call nobody" in said
 
 
 @pytest.mark.parametrize("sign", ["churn", "cancelled_on"])
@@ -140,7 +163,7 @@ def test_a_stored_file_keeps_its_uplifts():
     model = churnsift.load_model(Path(__file__).parents[1] / "model" / "version_3_uplift.json")
     rows = pd.DataFrame({"fee": [30, 70, 70], "idle": [10, 10, 95]})
     assert model.score(rows)["uplift"].tolist() == pytest.approx(
-        [0.015076, 0.244435, -0.068457], abs=1e-6
+        [0.015073, 0.244461, -0.068471], abs=1e-6
     )
 
 

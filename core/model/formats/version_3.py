@@ -181,6 +181,7 @@ class UpliftFile(_Heading):
     called_churn: float
     effect: Estimate
     varies: bool
+    keeps_some: bool
     counts: TrialCounts
     test: UpliftTest
 

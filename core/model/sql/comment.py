@@ -24,7 +24,7 @@ _FIGURES = {
 }
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
     """A user's text, shortened and without anything that could end a comment or a statement."""
     return re.sub(r"[^\w .%/$¢-¥₠-₿-]", "_", text[:60])
 
@@ -42,9 +42,9 @@ def _of_date(notation: Notation, sql: Dialect) -> Iterator[str]:
 
 def _of_age(notation: Notation, as_of: str | None) -> str:
     if as_of:
-        return f"counts in days from {_harmless(as_of)}"
+        return f"counts in days from {harmless(as_of)}"
     if notation.dated_by:
-        return f"counts in days from each row's {_harmless(notation.dated_by)}"
+        return f"counts in days from each row's {harmless(notation.dated_by)}"
     return (
         f"counts in days from the table's own date, taken as {shown(notation.lag or 0)} days after "
         "the column's latest, strays apart. A table of only some customers cannot tell its date, "
@@ -58,7 +58,7 @@ def _of_number(notation: Notation, sql: Dialect) -> Iterator[str]:
             "is a percentage, counted as a fraction (10% is 0.1); if most of its values are above "
             f"{shown(10 * notation.size)}, they are taken as percent (10)"
         )
-    if units := [_harmless(sign) for sign in notation.signs if sign != "%"]:
+    if units := [harmless(sign) for sign in notation.signs if sign != "%"]:
         yield f"is in the unit {' or '.join(units)}"
     if notation.duration:
         yield f"is a number of {notation.duration}{', or a length of time' if sql.reads else ''}"
@@ -86,7 +86,7 @@ def of_table(
     if model.origin.recipe and not all_dates:
         yield f"Only the rows of the newest {AS_OF} are scored."
     elif model.origin.dated_by:
-        dates = _harmless(model.origin.dated_by)
+        dates = harmless(model.origin.dated_by)
         yield f"Every row is scored. For a list, keep those of the newest {dates}."
     if model.target_type.offers("leavers") and not model.origin.recipe:
         yield "Customers who have left are scored too. For a list, leave them out of the table."
@@ -115,21 +115,21 @@ def of_table(
         )
     for term in terms:
         if item := term.notation.item:
-            yield f"{_harmless(term.name)} says whether the list {_harmless(item.column)} has it."
+            yield f"{harmless(term.name)} says whether the list {harmless(item.column)} has it."
         if not isinstance(term, Levels):
             clauses = list(_of_column(term, sql, model.table_options))
             if term.is_age:
                 clauses.append(_of_age(term.notation, as_of))
-            yield from (f"{_harmless(term.name)} {text}." for text in clauses)
+            yield from (f"{harmless(term.name)} {text}." for text in clauses)
 
 
 def of_records(tables: Sequence[tuple[Part, str]], as_of: str | None) -> Iterator[str]:
     """What a query assumes of the raw records. Each part comes with its table's name."""
-    day = _harmless(as_of) if as_of else "the records' last day"
+    day = harmless(as_of) if as_of else "the records' last day"
     yield f"It scores the customers of {day}, as churnsift score does from the same records."
     for part, table in tables:
-        files = in_words([_harmless(file) for file in (part.file, *part.more_files)])
-        yield f"The table {_harmless(table)} has the columns of {files}, and all its history."
+        files = in_words([harmless(file) for file in (part.file, *part.more_files)])
+        yield f"The table {harmless(table)} has the columns of {files}, and all its history."
     yield "Names are quoted, so they must match the database's spelling, spaces and case."
     yield (
         "A date is a date, a timestamp, or text as the files had it. A number is in a numeric "
@@ -139,7 +139,7 @@ def of_records(tables: Sequence[tuple[Part, str]], as_of: str | None) -> Iterato
 
 def comment(model: Model, sql: Dialect, assumptions: Iterable[str]) -> list[str]:
     """The comment lines above a query: what its score means, and then the assumptions."""
-    label = _harmless(model.origin.target.column)
+    label = harmless(model.origin.target.column)
     lines = model.target_type.model.sql_opening(model, label, sql)
     if model.formula.pairs:
         lines.append("Each pair of attributes adds points too, by their places on a grid.")

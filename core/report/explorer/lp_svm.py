@@ -30,7 +30,7 @@ SHARES = (1e-5, 1.0)  # the ends of the C2 slider; its left end stands for 0
 OTHER_EPSILONS_SECONDS = 15.0
 HINTS = {
     "c1": "Higher fits the training rows more tightly.",
-    "c2": "Higher keeps fewer attributes.",
+    "c2": "Higher keeps fewer.",
     "epsilon": "In standard deviations of the label.",
 }
 

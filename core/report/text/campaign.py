@@ -214,18 +214,23 @@ def whose(scored: RiskScores, file: str, start: str = "The list is drawn from") 
     return f"{text} {newest}".strip()
 
 
-def control_size(risks: Floats, held: int, save_rate: float) -> str:
-    """A sentence on whether `held` controls can show the save rate of a list with these risks."""
+def control_size(risks: Floats, held: int, save_rate: float, called: str = "") -> str:
+    """A sentence on whether `held` controls can show the save rate of a list with these risks.
+
+    `called` replaces the words for that rate.
+    """
     if not (save_rate and risks.any()):
         return ""
-    calls, rate = len(risks), f"a save rate of {exact(100 * save_rate)}%"
+    calls, rate = len(risks), called or f"a save rate of {exact(100 * save_rate)}%"
     needed = sizes_to_show(save_rate, float(risks.mean()), calls)
     if needed.treated <= calls and needed.control <= held:
         return f"That is enough to show {rate}."
     if needed.treated > calls:
         size = f"about {needed.treated:,} called and as many held back, so pool several campaigns"
     else:
+        part = needed.control / (calls + held)
         size = f"a control group of about {needed.control:,}"
+        size += f", or {part:.0%} of this list" if 0.01 <= part <= 0.5 else ""
     start = "That is too few to tell" if held else "Only a control group can tell"
     return f"{start} whether the calls work: to show {rate} takes {size}."
 

@@ -51,11 +51,12 @@ def proofs_at_any_price(problem: SelectionProblem) -> dict[str, str]:
     beats = f"has a higher {describe_score(problem)}"
     beats = beats if is_bilevel else "fits the training rows better"
     allowed = "allowed " if problem.settings.has_rules else ""
+    advice = "" if problem.settings.target_type.may_be_empty else " Lower it to get a model."
     return {
         "price": f"Proven. No {scope} {beats} for its price. {NO_PROMISE}",
         "size": f"Proven. No {allowed}set of this size {beats}. {NO_PROMISE}",
         "none": "Not proven best. This is the best found so far.",
-        "empty": "No attribute is worth this price. Lower it to get a model.",
+        "empty": f"No attribute is worth this price.{advice}",
     }
 
 

@@ -12,12 +12,13 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.features.encoding import Encoding
 from churnsift.core.io.grid import Grid
 from churnsift.core.schema import limits
+from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import CHURNED
 from churnsift.core.table.labels.labels import Label
 from churnsift.core.table.leakage import leaks
 from churnsift.core.table.table import Column, Table
-from churnsift.core.table.treatment import marks_a_control_group
+from churnsift.core.table.treatment import is_of_a_trial
 from churnsift.core.targets.churn.joint_leaks import joint_leaks as joint_leaks
 from churnsift.core.targets.churn.label_column import guess_column as guess_column
 from churnsift.core.targets.churn.label_column import read as read
@@ -63,24 +64,12 @@ def check_size(strata: Flags) -> None:
         )
 
 
-def few_of_a_class(table: Table) -> Iterator[Notice]:
+def notices(table: Table) -> Iterator[Notice]:
     """Warn of a class with few customers."""
     fewest, who = min((table.churned.sum(), "churned"), ((~table.churned).sum(), "stayed"))
     if fewest < FEW_OF_A_CLASS:
         text = f"Only {fewest} customers {who}, so every score and choice will be uncertain."
         yield Notice("few-rows", text)
-
-
-def notices(table: Table) -> Iterator[Notice]:
-    """Warn of a class with few customers, and point out a table that looks like a trial."""
-    yield from few_of_a_class(table)
-    categories = (column.name for column in table.attributes if column.kind == "category")
-    if name := next((n for n in categories if marks_a_control_group(table.frame[n])), None):
-        text = (
-            f"'{name}' seems to say who got an offer, and who was held back. If so, this table can "
-            "tell whom the offer keeps."
-        )
-        yield Notice("trial", text, Option("treatment", name))
 
 
 def leak_screen(frame: pd.DataFrame, label: str, outcomes: Flags, rows: Ints) -> leaks.LeakScreen:
@@ -94,8 +83,17 @@ def leak_screen(frame: pd.DataFrame, label: str, outcomes: Flags, rows: Ints) ->
 
 
 def checked(table: Table, grid: Grid) -> Table:
-    """The table, unchanged."""
-    return table
+    """The table without a column that says who got an offer, which the next list will not have."""
+    categories = (column.name for column in table.attributes if column.kind == "category")
+    names = (n for n in categories if not matching(n, table.options.keep))
+    if (name := next((n for n in names if is_of_a_trial(table.frame[n])), None)) is None:
+        return table
+    text = (
+        f"Left out '{name}': it says who got an offer, and who was held back. With it, this table "
+        "can tell whom the offer keeps."
+    )
+    notice = Notice("trial", text, Option("treatment", name), Option("keep", name))
+    return table.without_leaks([name], "it says who got an offer", notice)
 
 
 def responses(table: Table) -> Flags:

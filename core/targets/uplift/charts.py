@@ -73,12 +73,15 @@ def groups_figure(titles: Sequence[str], rates: Mapping[str, Sequence[float]]) -
         | {"textposition": "outside", "cliponaxis": False}
         for (name, shares), colour in zip(rates.items(), (style.ACCENT, style.MUTED), strict=True)
     ]
+    labels = [
+        ",<br>and ".join(style.literal(part, 44) for part in t.split(", and ")) for t in titles
+    ]
     longest = max(map(max, rates.values()))
     return style.figure(
         traces,
         110 + 46 * len(titles),
         xaxis=style.axis("Share who left", tickformat=".0%", range=[0, 1.15 * longest]),
-        yaxis=style.named_axis(titles, 50, autorange="reversed"),
+        yaxis=style.named_axis(titles, autorange="reversed") | {"ticktext": labels},
         **style.LEGEND,
     )
 

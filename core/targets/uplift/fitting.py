@@ -6,6 +6,7 @@ slope of its held-out responses on its scores is the factor for the formula's po
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,36 +25,44 @@ from churnsift.core.study.refit import FOLDS, refit, scores_of
 from churnsift.core.study.result import Result
 from churnsift.core.table.table import Table
 from churnsift.core.targets.uplift.groups import count_groups
-from churnsift.core.targets.uplift.metrics import beats_luck
+from churnsift.core.targets.uplift.metrics import as_shares, beats_luck
 from churnsift.core.targets.uplift.model import Tested, UpliftModel
 from churnsift.core.targets.uplift.qini import qini_curve, uplift_metrics
 from churnsift.core.targets.uplift.responses import mean_uplift, pooled_risks, treated_share
 from churnsift.core.targets.uplift.wording import no_signal
 
 
-def _slope(result: Result, control: Control) -> float:
-    """The factor for the formula's points. It is 0 unless the folds show that uplift varies."""
+class _Folds(NamedTuple):
+    """What folds that each choose their own attributes show on their held-out rows."""
+
+    slope: float = 0.0  # the factor for the formula's points; 0 unless the uplift clearly varies
+    keeps_the_top: bool = False  # whether the top fifth's uplift is clearly above zero
+
+
+def _cross_validate(result: Result, control: Control) -> _Folds:
     if not (count := len(result.attributes)):
-        return 0.0
+        return _Folds()
     settings = result.settings.replace(method="lp-svm", max_attributes=count, exact_count=False)
-    pairs, columns, clusters = fold_rows(result.table, FOLDS, settings.seed), [], []
+    pairs, columns, codes = fold_rows(result.table, FOLDS, settings.seed), [], []
     for done, pair in enumerate(pairs):
         if control.stopped:
             raise StoppedError("Keeping the model was stopped. Keep it again to go on.")
         control.report(f"Calibrating: fold {done + 1} of {len(pairs)}", done / len(pairs))
         problem = fold_problem(result.table, settings, pair)
         held = problem.dataset.validation
-        scores = problem.solver.fit(choose_locally(problem)).scores(held.encoded)
-        centred = (x - np.average(x, weights=held.weights) for x in (scores, held.y))
-        columns.append([*centred, held.weights])
-        clusters += [] if held.clusters is None else [held.clusters]
-    scores, y, w = np.concatenate(columns, axis=1)
-    covariance = mean_of(scores * y, w, 1.0, np.concatenate(clusters) if clusters else None)
-    variance = float(np.average(scores**2, weights=w))
-    varies = covariance.error > 1e-12 and beats_luck(
+        scores = as_shares(problem.solver.fit(choose_locally(problem)).scores(held.encoded), held)
+        scores -= np.average(scores, weights=held.weights)
+        columns.append([scores, as_shares(held.y, held), held.weights])
+        codes += [] if held.clusters is None else [held.clusters]
+    scores, uplifts, w = np.concatenate(columns, axis=1)
+    clusters = np.concatenate(codes) if codes else None
+    covariance = mean_of(scores * (uplifts - np.average(uplifts, weights=w)), w, 1.0, clusters)
+    if covariance.error < 1e-12 or not beats_luck(
         result.table, covariance.value / covariance.error
-    )
-    return covariance.value / variance if varies else 0.0
+    ):
+        return _Folds()
+    top = uplift_metrics(scores, uplifts, w, clusters).top_uplift
+    return _Folds(covariance.value / float(np.average(scores**2, weights=w)), bool(top.low > 0))
 
 
 def tested(table: Table, rows: Ints, predicted: Floats) -> Tested:
@@ -74,10 +83,7 @@ def _cautions(result: Result, slope: float, test: Tested) -> Iterator[str]:
     if slope:
         yield from (notice.text for notice in no_signal(test.scores, "test"))
     else:
-        yield (
-            "This model gives everybody the same uplift, since cross-validation found no clear "
-            "difference. To call fewer, rank by risk with a model of churn."
-        )
+        yield "This model gives everybody the same uplift: folds showed no clear difference."
     yield from final_model.cautions_on_inputs(result)
 
 
@@ -85,7 +91,7 @@ def fit_model(result: Result, control: Control, refit_all: bool) -> UpliftModel:
     """Refit a result, scale it, test it, and count its groups."""
     table, known, rows = result.table, known_rows(result.table), result.table.split.test
     with one_blas_thread():
-        slope = _slope(result, control)
+        slope, keeps_the_top = _cross_validate(result, control)
         formula = refit(result, known).times(slope)
         test = tested(table, rows, scores_of(result, formula, rows) / POINTS)
         cautions = tuple(_cautions(result, slope, test))
@@ -100,7 +106,8 @@ def fit_model(result: Result, control: Control, refit_all: bool) -> UpliftModel:
         cautions=cautions,
         others=tuple(c.name for c in table.attributes if c.name not in formula.inputs),
         called_churn=np.average(table.churned[called], weights=pick(table.weights, called)),
-        effect=mean_uplift(table, known),
+        effect=(effect := mean_uplift(table, known)),
+        keeps_some=keeps_the_top or bool(effect.low > 0),
         varies=bool(slope),
         counts=count_groups(table, formula, varies=bool(slope)),
         test=test,

@@ -1,13 +1,15 @@
 """Groups of customers whom the offer keeps, or drives away, in counts that can be checked.
 
 For each attribute, the group is the run of bins whose uplift lies furthest above everybody else's,
-in standard errors. Likewise below, where the uplift must also be clearly under zero. Training and
-validation rows choose the groups, and all rows are counted.
+and above zero, in standard errors. Those driven away are found likewise, one group after another.
+They are never listed, so the model must expect no gain from nearly all of them: that often takes
+two attributes. Training and validation rows choose the groups, and all rows are counted.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from statistics import NormalDist
-from typing import Self
+from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -26,6 +28,7 @@ from churnsift.core.targets.uplift.qini import qini
 
 LEAST_Z = {1: 3.3, 2: 4.0}  # by the number of attributes: two offer far more groups to try
 PAIR_LEAD = 1.0  # in standard errors, that a pair's group must have over those of its attributes
+MOST_DRIVEN_AWAY, MOST_HELPED = 3, 0.1  # groups, and the share of one that the model may favour
 FEWEST = 25  # rows of the called and of those held back, both in a group and outside it
 ERROR_RATE = 0.02  # the most that either of two tests finds a difference where there is none
 _differs: WeakKeyDictionary[Table, bool] = WeakKeyDictionary()
@@ -66,15 +69,23 @@ class TrialCounts(Record):
                     raise ValueError(f"a group is not within the bins of '{name}'")
         return self
 
+    def clauses(self, group: TrialGroup, names: Names) -> list[str]:
+        """A group's condition on each of its attributes, in words."""
+        return [self.bins[name].condition(run, names) for name, run in group.bins.items()]
+
     def title(self, group: TrialGroup, names: Names) -> str:
-        """A group's condition in words, with one clause for each attribute."""
-        clauses = (self.bins[name].condition(run, names) for name, run in group.bins.items())
-        return ", and ".join(clauses) or "Everybody"
+        """A group's whole condition in words."""
+        return ", and ".join(self.clauses(group, names)) or "Everybody"
 
     def members(self, group: TrialGroup, frame: pd.DataFrame) -> Flags:
         """Which rows of `frame`, which has the model's attributes, are in a group."""
         inside = [np.isin(self.bins[n].codes(frame[n]), run) for n, run in group.bins.items()]
         return np.logical_and.reduce([np.ones(len(frame), bool), *inside])
+
+
+class _Candidate(NamedTuple):
+    z: float
+    bins: dict[str, Run]
 
 
 class _Finder:
@@ -84,28 +95,29 @@ class _Finder:
         assert table.treated is not None
         self.table, self.treated, self.cells = table, table.treated, Cells(table)
 
-    def z_scores(self, names: Sequence[str], sign: int) -> tuple[list[list[Run]], Floats]:
-        """The runs, and by how many standard errors each one's uplift is above the others'.
-
-        With a `sign` of -1, it is by how many it is below both the others' and zero. A group that
-        is too small gets 0.
-        """
-        cells, u = self.cells, sign * self.table.responses
-        is_in = (flags / cells.weights for flags in (self.treated, ~self.treated))
-        runs, inside, totals = cells.by_run(names, u, u**2, *is_in)
-        outside = totals.reshape(-1, *[1] * len(names)) - inside
-        pooled = totals[3] / totals[1] - (totals[2] / totals[1]) ** 2
+    def z_scores(
+        self, names: Sequence[str], sign: int = 1, among: Flags | None = None
+    ) -> tuple[list[list[Run]], Floats, Floats]:
+        """The runs, and by how many standard errors each one's uplift is above the others', and
+        above zero. With a `sign` of -1, that is below. Only the rows `among` count, and a group
+        that is too small gets 0."""
+        cells, counts = self.cells, np.ones(len(self.treated)) if among is None else 1.0 * among
+        u = sign * counts * self.table.responses
+        rows = (counts * flags / cells.weights for flags in (self.treated, ~self.treated))
+        runs, (people, _, *inside), (_, whole, *totals) = cells.by_run(
+            names, u, u**2, counts, *rows
+        )
+        outside = [total - part for total, part in zip(totals, inside, strict=True)]
+        pooled = (totals[1] - totals[0] ** 2 / totals[2]) / totals[2]
         means, variances = [], []
-        for _, weight, total, squares, *_ in (inside, outside):
+        for total, squares, weight, *_ in (inside, outside):
             weight = weight.clip(1e-12)
             means.append(mean := total / weight)
             spread = np.maximum(squares / weight - mean**2, pooled)
-            variances.append(spread / (cells.sample_size * weight / totals[1]) + 1e-12)
-        z = (means[0] - means[1]) / np.sqrt(sum(variances))
-        from_zero = means[0] / np.sqrt(variances[0])
-        z = np.minimum(z, from_zero) if sign < 0 else z
-        is_large = np.min([inside[0], *inside[4:], *outside[4:]], axis=0) > FEWEST - 0.5
-        return runs, np.where(is_large, z, 0.0)
+            variances.append(spread / (cells.sample_size * weight / whole) + 1e-12)
+        is_large = np.min([people, *inside[3:], *outside[3:]], axis=0) > FEWEST - 0.5
+        from_others = (means[0] - means[1]) / np.sqrt(sum(variances))
+        return runs, is_large * from_others, is_large * means[0] / np.sqrt(variances[0])
 
     def trend(self, name: str) -> float:
         """The z-score of the uplift's slope along a number's bins. A category has none."""
@@ -117,10 +129,13 @@ class _Finder:
         area = qini(1.0 * codes[rows], self.table.responses[rows], cells.weights[rows], clusters)
         return area.value / area.error if area.error else 0.0
 
+    def _members(self, bins: dict[str, Run]) -> Flags:
+        inside = [np.isin(self.cells.bins(name)[1], run) for name, run in bins.items()]
+        return np.logical_and.reduce([np.ones(len(self.treated), bool), *inside])
+
     def counted(self, bins: dict[str, Run]) -> TrialGroup:
         """The group in these bins, counted on all rows."""
-        inside = [np.isin(self.cells.bins(name)[1], run) for name, run in bins.items()]
-        w = self.cells.weights * np.prod(inside, axis=0)
+        w = self.cells.weights * self._members(bins)
         called, held_back = w * self.treated, w * ~self.treated
         return TrialGroup(
             bins=bins,
@@ -130,34 +145,50 @@ class _Finder:
             held_back_churn=held_back @ self.table.churned / held_back.sum(),
         )
 
-    def standing_out(self, formula: Formula, sign: int) -> tuple[TrialGroup, ...]:
+    def _best(self, names: Sequence[str], runs: list[list[Run]], z: Floats) -> _Candidate:
+        at = np.unravel_index(z.round(9).argmax(), z.shape)
+        return _Candidate(z[at], {name: runs[k][at[k]] for k, name in enumerate(names)})
+
+    def kept(self, formula: Formula) -> Iterator[TrialGroup]:
         """A group for each attribute that has one, and for each pair that beats its attributes."""
-        best: dict[tuple[str, ...], float] = {}
-        groups = []
-        for names in [
-            *((name,) for name in formula.inputs),
-            *(p.names for p in formula.main_pairs),
-        ]:
-            runs, z = self.z_scores(names, sign)
-            at = np.unravel_index(z.round(9).argmax(), z.shape)
-            least = max(
-                LEAST_Z[len(names)], *(best.get((name,), 0.0) + PAIR_LEAD for name in names)
-            )
-            best[names] = z[at]
-            if z[at] > least:
-                groups.append(self.counted({n: runs[k][at[k]] for k, n in enumerate(names)}))
-        return tuple(groups)
+        alone: dict[str, float] = {}
+        for names in [*((n,) for n in formula.inputs), *(p.names for p in formula.main_pairs)]:
+            runs, *scores = self.z_scores(names)
+            best = self._best(names, runs, np.minimum(*scores))
+            least = max(LEAST_Z[len(names)], *(alone.get(name, 0.0) + PAIR_LEAD for name in names))
+            alone.setdefault(names[0], best.z)
+            if best.z > least:
+                yield self.counted(best.bins)
+
+    def driven_away(self, formula: Formula) -> Iterator[TrialGroup]:
+        """The group that stands out most, then that among the other rows, and so on."""
+        helped, among = formula.scores(self.table.frame) > 0, np.ones(len(self.treated), bool)
+        subjects = [*((n,) for n in formula.inputs), *combinations(list(formula.inputs)[:6], 2)]
+
+        def candidate(names: Sequence[str]) -> _Candidate:
+            runs, *scores = self.z_scores(names, -1, among)
+            # The same outcomes as in `z_scores`, so that the runs are the same.
+            sums = self.cells.by_run(names, -1.0 * among * self.table.responses, helped)[1]
+            z = np.minimum(*scores) * (sums[3] <= MOST_HELPED * sums[1])
+            return self._best(names, runs, z)
+
+        for _ in range(MOST_DRIVEN_AWAY):
+            clear = [c for c in map(candidate, subjects) if c.z > LEAST_Z[len(c.bins)]]
+            if not clear:
+                return
+            best = max(clear, key=lambda c: c.z - PAIR_LEAD * len(c.bins))
+            yield self.counted(best.bins)
+            among &= ~self._members(best.bins)
 
 
 def count_groups(table: Table, formula: Formula, varies: bool) -> TrialCounts:
     """The groups of a formula's attributes. There are none unless its uplift `varies`."""
     finder = _Finder(table)
-    kept, driven_away = (finder.standing_out(formula, sign) if varies else () for sign in (1, -1))
     return TrialCounts(
         everyone=finder.counted({}),
         bins={name: finder.cells.bins(name)[0] for name in formula.inputs},
-        kept=tuple(group for group in kept if group.called_churn < group.held_back_churn),
-        driven_away=driven_away,
+        kept=tuple(finder.kept(formula) if varies else ()),
+        driven_away=tuple(finder.driven_away(formula) if varies else ()),
     )
 
 
@@ -170,7 +201,7 @@ def differs_anywhere(table: Table) -> bool:
         finder, level = _Finder(table), ERROR_RATE / len(table.attributes)
 
         def differs(name: str) -> bool:
-            z, quantile = finder.z_scores([name], 1)[1], NormalDist().inv_cdf
+            z, quantile = finder.z_scores([name])[1], NormalDist().inv_cdf
             is_sloped = abs(finder.trend(name)) > -quantile(level / 2)
             return bool(is_sloped or z.max() > -quantile(level / z.size))
 

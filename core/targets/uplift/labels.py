@@ -1,6 +1,5 @@
 """What reading a trial needs: churn's label, the two groups, and a check that they were random."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -28,18 +27,12 @@ from churnsift.core.targets.number.labels import response as response
 from churnsift.core.targets.uplift.responses import responses as responses
 
 FEWEST = 10  # of each group, in each part of the split
-AFTER_THE_OFFER = "it was recorded after the offer"
 
 # The label is one of churn.
 with_built_label, guess_column, read = churn.with_built_label, churn.guess_column, churn.read
 strata, is_high, persistence = churn.strata, churn.is_high, churn.persistence
 check_size, leak_screen, joint_leaks = churn.check_size, churn.leak_screen, churn.joint_leaks
-summary = churn.summary
-
-
-def notices(table: Table) -> Iterator[Notice]:
-    """Warn of a class with few customers."""
-    return churn.few_of_a_class(table)
+notices, summary = churn.notices, churn.summary
 
 
 def with_groups(label: Label, grid: Grid, options: TableOptions) -> Label:
@@ -112,17 +105,12 @@ def checked(table: Table, grid: Grid) -> Table:
             "drop",
         )
     by_name = (column.name for column in table.attributes if says(AFTERWARDS, column.name))
-    later = dict.fromkeys([*balance.afterwards, *balance.following, *by_name])
-    if not (later := {name: None for name in later if not matching(name, table.options.keep)}):
+    found = dict.fromkeys([*balance.afterwards, *balance.following, *by_name])
+    if not (later := tuple(name for name in found if not matching(name, table.options.keep))):
         return table
-    columns = tuple(
-        replace(column, role="leak", reason=AFTER_THE_OFFER) if column.name in later else column
-        for column in table.columns
-    )
     text = f"Left out {listed(later, 8)}, as recorded after the offer."
-    notice = Notice("leak", text, Option("keep", tuple(later)))
-    others = (n for n in table.typed_notices if n.code != "suspect" or n.column not in later)
-    return replace(table, columns=columns, typed_notices=(notice, *others))
+    notice = Notice("leak", text, Option("keep", later))
+    return table.without_leaks(later, "it was recorded after the offer", notice)
 
 
 def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:

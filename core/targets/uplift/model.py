@@ -24,9 +24,11 @@ from churnsift.core.model.scoring.scoring import (
     read_columns,
     read_outcomes,
 )
+from churnsift.core.model.sql.comment import harmless
 from churnsift.core.model.sql.dialects import Dialect, case
 from churnsift.core.model.sql.selects import nested, select
 from churnsift.core.saved_model import SavedModel
+from churnsift.core.schema.display import REAL
 from churnsift.core.schema.names import find_column
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.load import TrainedColumns
@@ -54,6 +56,7 @@ class UpliftModel(LeavingModel, SavedModel):
     called_churn: Annotated[float, Field(ge=0, le=1)]  # in the rows that it was fitted on
     effect: Estimate  # the uplift of all those rows
     varies: bool  # whether folds showed that it differs between customers; else all points are 0
+    keeps_some: bool  # whether they showed an uplift, of all or of the top fifth; else no calls
     counts: TrialCounts
     test: Tested
 
@@ -149,10 +152,14 @@ def _score_file(
 
 def sql_opening(model: UpliftModel, label: str, sql: Dialect) -> list[str]:
     """Say what the uplift means, and whom not to call."""
+    clauses = (model.counts.clauses(group, REAL) for group in model.counts.driven_away)
+    titles = (" and ".join(map(harmless, parts)) for parts in clauses)
+    whom = "whose uplift is 0 or less" if model.keeps_some else "yet: the trial shows no gain"
     return [
         f"Uplift from churnsift, for {sql.title}.",
         "It is by how much the offer lowers the chance of leaving: 0.05 is five points.",
-        "Call nobody whose uplift is 0 or less, or who is in a group that calls drive away.",
+        f"Call nobody {whom}.",
+        *(f"A call drives away those whose {title}." for title in titles),
     ]
 
 

@@ -3,7 +3,8 @@
     uplift · value − (share of the called who stay) · offer cost − contact cost
 
 Nobody is listed unless that and their uplift are above zero, or if they are in a group that calls
-drive away. Without prices, the uplift alone decides.
+drive away. Without prices, the uplift alone decides. If the trial does not show that the offer
+keeps anybody, the list is empty.
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from churnsift.core.schema.names import matching
 from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK, NOT_LISTED
 from churnsift.core.targets.uplift.model import UpliftScores
 
+BARRED = "in a group that calls drive away"
 USUAL_CONTROL = 0.1  # the share of a list that is held back, so that the next trial is there
 
 
@@ -47,6 +49,7 @@ class UpliftPlan:
     def is_worth_a_call(self) -> Flags:
         """The customers who would be listed if there were no capacity."""
         helps = (self.merits > 0) & (self.scored.uplifts > 0) & ~self.scored.driven_away
+        helps &= self.scored.model.keeps_some
         return helps if self.may_call is None else helps & self.may_call
 
     @cached_property
@@ -58,14 +61,19 @@ class UpliftPlan:
     def groups(self) -> tuple[Ints, Ints]:
         """The rows to call and the control group, both in order."""
         worth = self.ranking[: self.is_worth_a_call.sum()][: self.longest]
+        held = self.control_group.held_back(len(worth))
         capacity = self.economics.capacity if self.economics else None
-        return self.control_group.split(worth, len(worth) if capacity is None else capacity)
+        if capacity is not None and capacity < (~held).sum():
+            return self.control_group.split(worth, capacity)
+        return worth[~held], worth[held]
 
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
         """These rows as a list, whose `rank` is the plan's and whose `call` says whom to call."""
         listing = self.scored.listing(rows, carry, names)
         listing["rank"] = np.argsort(self.ranking)[rows] + 1
         marks = np.select([np.isin(rows, g) for g in self.groups], [CALLED, HELD_BACK], NOT_LISTED)
+        notes = listing["flags"].where(listing["flags"] == "", listing["flags"] + "; ") + BARRED
+        listing["flags"] = listing["flags"].mask(self.scored.driven_away[rows], notes)
         added: dict[str, np.ndarray] = {}
         if self.economics:
             name = self.economics.value_column

@@ -92,4 +92,6 @@ def uplift_metrics(
     (top,) = _places(scores, w, np.array([TOP]))
     of_top, of_all = (mean_of(uplifts, weights, 1.0, clusters) for weights in (w * top, w))
     area = qini(scores, uplifts, w, clusters)
-    return UpliftMetrics(len(w), area, of_top, of_all, bool(area.strict_low > 0))
+    # The area says little of a small group that alone is kept, so the top fifth is tested too.
+    lowest = max(area.strict_low, qini(top, uplifts, w, clusters).strict_low)
+    return UpliftMetrics(len(w), area, of_top, of_all, bool(lowest > 0))

@@ -33,7 +33,8 @@ def spread(result: Result, rows: Sample) -> Spread:
     reach = max(REACH * np.average(uplifts**2, weights=rows.weights) ** 0.5, 1e-6)
     heights = histograms(uplifts / reach, rows.weights, [np.ones(len(uplifts), bool)])
     helped = np.average(uplifts > 0, weights=rows.weights)
-    return Spread(heights, 0.0, f"The model expects the offer to help {helped:.0%}")
+    text = f"Above zero for {helped:.0%}" if np.ptp(uplifts) else "The same for everybody"
+    return Spread(heights, 0.0, text)
 
 
 def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:

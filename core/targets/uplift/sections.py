@@ -16,6 +16,7 @@ from churnsift.core.targets.uplift.plan import UpliftPlan
 from churnsift.core.targets.uplift.qini import SHARES, TOP
 from churnsift.core.targets.uplift.wording import in_100
 
+PICKED = " These groups were picked for standing out, so expect somewhat smaller gaps next time."
 MOST_GROUPS = 5  # that the offer keeps; all that it drives away are named
 
 
@@ -40,8 +41,7 @@ def whom_it_keeps(model: UpliftModel, names: Names) -> Section:
         "Whom the offer keeps",
         lines=[*map(line, [*kept, everyone]), *(line(g, never) for g in counts.driven_away)],
         footnote=f"Counted among the {everyone.called:,.0f} called and {everyone.held_back:,.0f} "
-        f"held back in {model.origin.name}{weight}. These groups were picked for standing out, so "
-        "expect somewhat smaller gaps next time.",
+        f"held back in {model.origin.name}{weight}.{PICKED if groups[1:] else ''}",
         figure=groups_figure(titles, rates),
         bars=Bars(titles, rates, [style.ACCENT, style.MUTED], "0%", "Share who left"),
     )
@@ -88,21 +88,16 @@ def call_sentence(plan: UpliftPlan) -> str:
     calls, prices = plan.groups[0], plan.economics
     examples = prices.example_amounts if prices else []
     at_examples = " at example prices" if "value" in examples else ""
+    if not plan.scored.model.keeps_some:
+        return "Call nobody: the trial does not show that the offer keeps anybody."
     if not len(calls):
         return f"Call nobody{at_examples}: {_why_nobody(plan)}."
     start = f"Call {counted(len(calls), 'customer')}{at_examples}"
-    if not is_confirmed(plan.scored.model):
-        return f"{start} only as a further trial: so far, nothing confirms that this will keep any."
     text = f"{start}, to keep about {plan.scored.uplifts[calls].sum():,.0f} who would have left"
     if prices is None or at_examples:
         return f"{text}."
     unset = f", with an example {price_names(examples)}" if examples else ""
     return f"{text}, for an expected profit of {money(plan.merits[calls].sum())}{unset}."
-
-
-def is_confirmed(model: UpliftModel) -> bool:
-    """Whether the trial shows an uplift, of everybody or of those who rank first."""
-    return model.effect.low > 0 or (model.varies and model.test.scores.top_uplift.low > 0)
 
 
 def call_lines(plan: UpliftPlan, names: Names) -> list[Line]:
@@ -114,7 +109,7 @@ def call_lines(plan: UpliftPlan, names: Names) -> list[Line]:
         held = f"{held}. Do not contact them." if len(controls) else "none."
         uplift = float(scored.uplifts[calls].mean())
         risk = min(scored.model.called_churn + uplift, 1.0)
-        size = control_size(np.full(len(calls), risk), len(controls), round(uplift / risk, 2))
+        size = control_size(np.full(len(calls), risk), len(controls), uplift / risk, "this effect")
         lines.append(Line(f"{held} {size}".strip(), "Control group: "))
     for group in scored.model.counts.driven_away:
         inside = scored.model.counts.members(group, scored.frame)

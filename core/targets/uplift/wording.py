@@ -31,9 +31,10 @@ LABEL, NAMES_LABEL = "churn", False
 STRATA, FOLD_MEMBERS = churn.STRATA, churn.FOLD_MEMBERS
 HINDSIGHT = "after the offer"
 OUTPUT, AVERAGE = "The uplift", "Measured uplift"
-SIGN = "That is the uplift: by how many percentage points the offer lowers the chance of leaving."
+SIGN = "That is the uplift, in percentage points. A kept model rescales it by cross-validation."
 LOSS_HELP = ""
 SQL_FILE = "uplift.sql"
+VAGUE = 0.025  # with a larger standard error, two halves could differ by 20 points unnoticed
 
 
 def unused_setting(name: str, value: Any) -> OptionError:
@@ -77,14 +78,20 @@ def in_100(share: float) -> str:
 
 def same_sentence(effect: Estimate) -> str:
     """The sentence for an offer whose `effect` does not clearly differ between customers."""
-    start = "The offer works about the same for everybody, as far as this trial shows"
-    low, high = in_100(effect.low), in_100(effect.high)
+    span = f"{in_100(effect.low)} to {in_100(effect.high)}"
     if effect.low > 0:
-        return f"{start}: it keeps {in_100(effect.value)} in 100 of those called ({low} to {high})."
-    if effect.high < 0:
-        lost = f"{in_100(-effect.value)} in 100 ({in_100(-effect.high)} to {in_100(-effect.low)})"
-        return f"{start}: badly. It drives away {lost}."
-    return f"{start}: it has no clear effect ({low} to {high} kept in 100)."
+        does, what = "works", f"100 calls keep {in_100(effect.value)} customers ({span})"
+    elif effect.high < 0:
+        span = f"{in_100(-effect.high)} to {in_100(-effect.low)}"
+        does, what = (
+            "does harm,",
+            f"100 calls drive away {in_100(-effect.value)} customers ({span})",
+        )
+    else:
+        does, what = "has no clear effect,", f"100 calls keep {span} customers"
+    if effect.error > VAGUE:
+        return f"The trial is too small to tell whom the offer keeps. Over everybody, {what}."
+    return f"The offer {does} about the same for everybody, as far as this trial shows: {what}."
 
 
 def same_for_all(table: Table) -> str:
@@ -108,10 +115,16 @@ def uplift_sentence(
             f"No clear difference with {subject} on {rows} rows: the offer may work about the same "
             "for everybody."
         )
-    say = "says" if chosen == 1 else "say"
+    say, top, effect = "says" if chosen == 1 else "say", scores.top_uplift, scores.effect.value
+    if top.low <= 0 and effect < 0:
+        return (
+            f"{subject} {say} whom the offer drives away: on {rows} rows, 100 random calls lost "
+            f"{in_100(-effect)} customers, and even the top fifth showed no clear gain."
+        )
+    at_random = f"and {in_100(effect)}" if effect >= 0 else f"and lost {in_100(-effect)}"
     return (
-        f"{subject} {say} whom the offer keeps: {in_100(scores.top_uplift.value)} in 100 of the "
-        f"top fifth on {rows} rows, against {in_100(scores.effect.value)} at random."
+        f"{subject} {say} whom the offer keeps: on {rows} rows, 100 calls kept {in_100(top.value)} "
+        f"customers in the top fifth, {at_random} at random."
     )
 
 
@@ -128,8 +141,7 @@ def no_signal(scores: UpliftMetrics, rows: str) -> Iterator[Notice]:
     if not scores.has_signal:
         text = (
             f"On {counted(scores.rows, f'{rows} row')}, this ranking does not clearly beat calling "
-            "at random. Either the offer works about the same for everybody, or those rows are too "
-            "few to confirm the difference."
+            "at random. That takes many rows, so the ranking may still be right."
         )
         yield Notice("no-signal", text)
 
@@ -140,8 +152,8 @@ def cautions(
     """Warn of no signal, or say how to go on without an attribute."""
     if model.fit.attributes:
         yield from no_signal(scores, rows)
-    else:
-        text = "Without an attribute, choose whom to call by risk: fit a model with no treatment."
+    elif scores.effect.low > 0:
+        text = "To choose whom to call all the same, go by risk: fit again with no treatment."
         yield Notice("empty-set", text, "treatment")
 
 

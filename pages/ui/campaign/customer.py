@@ -26,6 +26,11 @@ _PLAIN_LABELS = (
 _FIRST_DAY, _LAST_DAY = pd.Timestamp("1900-01-01"), pd.Timestamp("2200-01-01")
 
 
+def _rounded(risk: float) -> str:
+    """A risk in whole percent, which is never stated as certain."""
+    return f"{min(risk, 0.99):.0%}"
+
+
 def _control(
     term: Effect, spread: Distribution, value: Any, key: str, change: widgets.OnChange, names: Names
 ) -> None:
@@ -96,8 +101,8 @@ def one_customer(visit: Visit, scored: RiskScores) -> None:
         standing = f"Rank {listed.ranks[places[row]]:,} of {len(listed.frame):,}"
     with right:
         show.heading(
-            f"Customer {scored.identifiers.iloc[row]} has a {risk:.0%} {model.subject}"
-            + (f", and would have {changed:.0%} with your changes." if changes else "."),
+            f"Customer {scored.identifiers.iloc[row]} has a {_rounded(risk)} {model.subject}"
+            + (f", and would have {_rounded(changed)} with your changes." if changes else "."),
             f"{standing}; the average risk is {model.calibration.rate:.0%}.",
         )
         show.chart(

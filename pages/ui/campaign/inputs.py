@@ -73,7 +73,7 @@ def _take_refit(visit: Visit, job: Job[Result]) -> None:
         tell("The refit was stopped, so the model stays as it was.")
     elif result is None:
         tell(f"The model was not refitted. {job.error}", "error")
-    elif not result.attributes:
+    elif not result.can_be_kept:
         tell("On this table the model's settings choose no attribute, so it stays.", "error")
     elif visit.loaded:
         model = visit.models.add_refit(result, visit.loaded.in_force, earlier=job.key)

@@ -147,7 +147,7 @@ def _result(given: CampaignInputs, measured: Measurement, has_save_rate: bool) -
     try:
         # Prices that are all examples would only give an invented profit.
         earnings = measured.earnings(economics) if len(examples) < 3 else None
-        unpriced = "Enter your value and costs in the sidebar, to see the profit."
+        unpriced = "For the profit, enter your prices in the sidebar, or press “Use as my own”."
     except InputError as error:
         unpriced = f"No profit is given. {error.notice.text}"
     show.verdict(words.headline(measured))

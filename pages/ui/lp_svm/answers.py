@@ -89,7 +89,7 @@ def _prove(visit: Visit, table: Table) -> Job[None]:
         seconds_left = asked.time_limit - (time.monotonic() - start)
         if study.finished or control.stopped or seconds_left <= 0:
             return
-        control.report("The proof waits for the sliders' other steps")
+        control.report("Preparing the sliders first; the proofs then go on")
         pause = control.within(PAUSE_SECONDS)
         while are_steps_awaited() and not pause.stopped:
             control.event.wait(0.1)

@@ -54,9 +54,11 @@ def all_sets(visit: Visit, view: View) -> None:
         "none" if pd.isna(low) else f"{number(low)} to {number(high)}"
         for low, high in zip(table["c2_from"], table["c2_to"], strict=True)
     ]
+    is_shown = pd.Series([p.model.attributes == view.result.model.attributes for p in path.points])
     readable = {
-        path.limit_title: table["limit"].map("{:g}".format),
-        "Proven": table["proven"],
+        path.limit_title: table["limit"].map("{:g}".format) + is_shown.map({True: " ●", False: ""}),
+        # A set that is the best at some C2 is the best of its size, before the path shows that.
+        "Proven": table["proven"].mask(is_shown & view.result.selection.certificate.proven, "yes"),
         "Objective": table["objective"].map("{:.6g}".format),
         "Best for C2": ranges,
         "Validation": [formatted(value, metric) for value in table["validation"]],
@@ -65,7 +67,7 @@ def all_sets(visit: Visit, view: View) -> None:
         ],
     }
     with show.row():
-        detail = "proven means that no set of that size fits the training rows better"
+        detail = "● is on view; proven means that no set of that size fits the training rows better"
         show.heading("The best set at each size", detail)
         downloads.button(
             "Download the path", "path.csv", lambda: to_csv(table), disabled=view.stale
