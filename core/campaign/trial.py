@@ -79,6 +79,16 @@ def _once_each(keys: pd.Series, facts: Ints, problem: str) -> Flags:
     return is_first.to_numpy()
 
 
+def identifier_order(identifiers: pd.Series) -> dict[str, pd.Series]:
+    """Numbered identifiers as a column of numbers, in which random groups would be alike.
+
+    It is left out if the numbers have no gaps: those may have been given after sorting by group.
+    """
+    numbers = identifiers.str.extract(r"^\D*([0-9]{1,15})$")[0].astype(float)
+    is_usable = numbers.notna().all() and numbers.max() - numbers.min() >= numbers.nunique()
+    return {str(identifiers.name): numbers} if is_usable else {}
+
+
 def _find_in(later: FileColumns, label: Label, lists: Assignment, rows: Ints) -> Ints:
     """The position in the later file of each of these `rows` of the lists, or -1."""
     assert lists.identifiers is not None
@@ -149,6 +159,9 @@ def read_trial(
         notices.append(weights_notice(weight))
     rows = np.flatnonzero(is_in_trial := groups.treated | groups.control)
     if (identifiers := assigned.identifiers) is not None and identifiers.name not in dropped:
+        if not has_lists:  # a built table also has today's row of each customer, with no outcome
+            is_decided = identifiers.isin(identifiers[is_in_trial & label.labelled].dropna())
+            rows = rows[(label.labelled | ~is_decided.to_numpy())[rows]]
         facts = groups.treated + (0 if has_lists else 2 * label.outcomes + 4 * label.labelled)
         problem = (
             "rows in both groups" if has_lists else "rows that differ in the group or the outcome"
@@ -160,6 +173,8 @@ def read_trial(
         rows = rows[is_first]
     unwanted = [target, weight, *dropped]
     columns = assigned.columns.drop(columns=unwanted, errors="ignore")
+    if identifiers is not None and identifiers.name not in dropped:
+        columns = columns.assign(**identifier_order(identifiers))
     found, strays, compared = rows, intact.strays(columns, groups), columns.iloc[rows]
     if has_lists and identifiers is not None:
         found = _find_in(later, label, assigned, rows)

@@ -7,10 +7,12 @@ const HOLDER = ".stVerticalBlock[class*=st-key-]"; // of a widget and its succes
 // Streamlit adds a history entry for each change of the address. Back should leave the page.
 function keepOneHistoryEntryPerPage() {
   const push = history.pushState.bind(history);
-  history.pushState = (state, unused, url) =>
-    new URL(url, location.href).pathname === location.pathname
-      ? history.replaceState(state, unused, url)
-      : push(state, unused, url);
+  history.pushState = (state, unused, url) => {
+    if (new URL(url, location.href).pathname === location.pathname) return history.replaceState(state, unused, url);
+    push(state, unused, url);
+    // Streamlit would keep the last page's scroll position, which hides this one's answer.
+    document.querySelector("[data-testid=stMain]")?.scrollTo({ top: 0 });
+  };
 }
 
 // A widget that the server replaces hands the keyboard to its successor.

@@ -26,6 +26,16 @@ def arrive(server, browser):
             dashboard.page.context.close()
 
 
+def test_another_page_opens_at_its_top(arrive):
+    dashboard = arrive("lp-svm?demo=bank&shape=linear")
+    dashboard.first_model()
+    main = dashboard.page.get_by_test_id("stMain")
+    assert main.evaluate("main => { main.scrollTo(0, 150); return main.scrollTop }") == 150
+    dashboard.go("Data")
+    dashboard.sees("Training rows")
+    assert main.evaluate("main => main.scrollTop") == 0
+
+
 def test_c1_there_and_back_changes_nothing_and_leaves_no_history(arrive):
     dashboard = arrive("lp-svm?demo=bank&shape=linear")
     expect(dashboard.chips).to_have_count(6)

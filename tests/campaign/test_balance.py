@@ -93,3 +93,13 @@ def test_outcomes_that_are_missing_in_one_group_give_no_effect():
     found = churnsift.measure(FRAME.assign(churn=FRAME["churn"].mask(CALLED & LEFT & SOME)))
     assert found["effect"] is None and "'churn' is unknown for" in found["notices"][0]
     assert churnsift.measure(FRAME.assign(churn=FRAME["churn"].mask(SOME)))["verdict"] == "worked"
+
+
+def test_groups_that_were_cut_by_customer_number_are_not_random():
+    frame = trial(3000).sort_values("call", ignore_index=True)
+    with_gaps = frame.assign(customer_id=[f"C{3 * k:05}" for k in range(3000)])
+    assert churnsift.measure(with_gaps)["unbalanced"] == ["customer_id"]
+    with pytest.raises(churnsift.InputError, match="only from random groups"):
+        churnsift.read_table(with_gaps, treatment="call")
+    row_numbers = frame.assign(customer_id=range(3000))
+    assert churnsift.measure(row_numbers)["verdict"] == "worked"

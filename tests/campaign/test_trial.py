@@ -168,3 +168,9 @@ def test_the_commands_own_list_comes_back(tmp_path, suffix):
     assert found["effect"] == pytest.approx(churn["control"] - churn["yes"])
     assert found["intervals"]["save_rate"][0] < 0.5 < found["intervals"]["save_rate"][1]
     assert command("measure", after, "--list", out)[1].startswith("The campaign worked: ")
+
+
+def test_a_customers_later_row_without_an_outcome_is_set_aside():
+    frame = trial(1500)
+    with_today = pd.concat([frame, frame[frame["churn"] == 0].assign(churn=None)])
+    assert churnsift.measure(with_today)["effect"] == churnsift.measure(frame)["effect"]

@@ -96,7 +96,7 @@ def test_those_whom_the_offer_keeps_are_not_barred_with_others_like_them(tmp_pat
     assert listing["flags"][uplift > 0].isna().all()
     assert set(listing["call"][uplift < 0]) == {"no"}
     assert listing["flags"][uplift < 0].str.contains("drive away").mean() > 0.8
-    assert "A call drives away those whose" in to_sql(model)
+    assert "A call drives away this group: (" in to_sql(model)
 
 
 @pytest.mark.parametrize("frame", [trial(save_rate=0), harmful(True), harmful(False)])

@@ -1,5 +1,6 @@
 """A campaign in words. Every page, slide, report and command takes its sentences from here."""
 
+import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats
@@ -214,6 +215,16 @@ def whose(scored: RiskScores, file: str, start: str = "The list is drawn from") 
     return f"{text} {newest}".strip()
 
 
+def _share_to_hold_back(save_rate: float, churn: float, listed: int) -> float | None:
+    """The least whole percentage of a list that would show a save rate, or None if none would."""
+    for share in np.arange(1, 51) / 100:
+        held = int(share * listed)
+        needed = sizes_to_show(save_rate, churn, listed - held)
+        if needed.treated <= listed - held and needed.control <= held:
+            return float(share)
+    return None
+
+
 def control_size(risks: Floats, held: int, save_rate: float, called: str = "") -> str:
     """A sentence on whether `held` controls can show the save rate of a list with these risks.
 
@@ -228,9 +239,9 @@ def control_size(risks: Floats, held: int, save_rate: float, called: str = "") -
     if needed.treated > calls:
         size = f"about {needed.treated:,} called and as many held back, so pool several campaigns"
     else:
-        part = needed.control / (calls + held)
+        part = _share_to_hold_back(save_rate, float(risks.mean()), calls + held)
         size = f"a control group of about {needed.control:,}"
-        size += f", or {part:.0%} of this list" if 0.01 <= part <= 0.5 else ""
+        size += f": hold back {part:.0%} of this list" if part else ""
     start = "That is too few to tell" if held else "Only a control group can tell"
     return f"{start} whether the calls work: to show {rate} takes {size}."
 

@@ -11,7 +11,7 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.campaign.balance import AFTERWARDS, uneven_outcomes
 from churnsift.core.campaign.effect import Measurement
-from churnsift.core.campaign.trial import Trial
+from churnsift.core.campaign.trial import Trial, identifier_order
 from churnsift.core.features.encoding import Encoding
 from churnsift.core.features.folds import known_rows
 from churnsift.core.io.grid import Grid
@@ -74,6 +74,10 @@ def _measurement(table: Table, grid: Grid) -> Measurement:
     if table.customer_codes is not None:
         rows = rows[np.unique(table.customer_codes[rows], return_index=True)[1]]
     compared = table.frame[[column.name for column in table.attributes]].iloc[rows]
+    file, file_rows = FileColumns(grid, table.options), table.file_rows[rows]
+    if table.identifier:
+        for name, numbers in identifier_order(file.text(table.identifier)).items():
+            compared = compared.assign(**{name: numbers.to_numpy()[file_rows]})
     trial = Trial(
         groups_of(grid, table.options),
         table.target,
@@ -83,8 +87,8 @@ def _measurement(table: Table, grid: Grid) -> Measurement:
         table.weights_of(rows),
         compared.reset_index(drop=True),
         pd.DataFrame(),
-        FileColumns(grid, table.options),
-        table.file_rows[rows],
+        file,
+        file_rows,
         (),
     )
     return Measurement.of(trial)
@@ -106,6 +110,7 @@ def checked(table: Table, grid: Grid) -> Table:
         )
     by_name = (column.name for column in table.attributes if says(AFTERWARDS, column.name))
     found = dict.fromkeys([*balance.afterwards, *balance.following, *by_name])
+    found.pop(table.identifier or "", None)
     if not (later := tuple(name for name in found if not matching(name, table.options.keep))):
         return table
     text = f"Left out {listed(later, 8)}, as recorded after the offer."

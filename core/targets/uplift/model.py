@@ -153,13 +153,13 @@ def _score_file(
 def sql_opening(model: UpliftModel, label: str, sql: Dialect) -> list[str]:
     """Say what the uplift means, and whom not to call."""
     clauses = (model.counts.clauses(group, REAL) for group in model.counts.driven_away)
-    titles = (" and ".join(map(harmless, parts)) for parts in clauses)
+    titles = (" and ".join(f"({harmless(part)})" for part in parts) for parts in clauses)
     whom = "whose uplift is 0 or less" if model.keeps_some else "yet: the trial shows no gain"
     return [
         f"Uplift from churnsift, for {sql.title}.",
         "It is by how much the offer lowers the chance of leaving: 0.05 is five points.",
         f"Call nobody {whom}.",
-        *(f"A call drives away those whose {title}." for title in titles),
+        *(f"A call drives away this group: {title}." for title in titles),
     ]
 
 

@@ -38,7 +38,7 @@ def whom_it_keeps(model: UpliftModel, names: Names) -> Section:
     }
     weight = f", weighted by {model.table_options.weight}" if model.table_options.weight else ""
     return Section(
-        "Whom the offer keeps",
+        "Whom the offer keeps" if kept else "What the offer did",
         lines=[*map(line, [*kept, everyone]), *(line(g, never) for g in counts.driven_away)],
         footnote=f"Counted among the {everyone.called:,.0f} called and {everyone.held_back:,.0f} "
         f"held back in {model.origin.name}{weight}.{PICKED if groups[1:] else ''}",
@@ -96,7 +96,8 @@ def call_sentence(plan: UpliftPlan) -> str:
     text = f"{start}, to keep about {plan.scored.uplifts[calls].sum():,.0f} who would have left"
     if prices is None or at_examples:
         return f"{text}."
-    unset = f", with an example {price_names(examples)}" if examples else ""
+    kind = "an example" if any(getattr(prices, name) for name in examples) else "no"
+    unset = f", with {kind} {price_names(examples)}" if examples else ""
     return f"{text}, for an expected profit of {money(plan.merits[calls].sum())}{unset}."
 
 

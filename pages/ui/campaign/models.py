@@ -88,5 +88,6 @@ def effects_table(model: Model, names: Names, title: str, notes: Mapping[str, st
 def proof_and_effects(model: Model, table: pd.DataFrame) -> None:
     """Draw what is proven of a model, its table of effects, and where it came from."""
     show.note(sentences.proof(model.certificate), "good" if model.certificate.proven else "info")
-    show.small_table(table)
+    if len(table):
+        show.small_table(table)
     show.aside(final_model.provenance(model))
