@@ -96,8 +96,11 @@ def call_sentence(plan: UpliftPlan) -> str:
     text = f"{start}, to keep about {plan.scored.uplifts[calls].sum():,.0f} who would have left"
     if prices is None or at_examples:
         return f"{text}."
-    kind = "an example" if any(getattr(prices, name) for name in examples) else "no"
-    unset = f", with {kind} {price_names(examples)}" if examples else ""
+    unset = ""
+    if any(getattr(prices, name) for name in examples):
+        unset = f", with an example {price_names(examples)}"
+    elif examples:
+        unset = f", before the {price_names(examples)}"
     return f"{text}, for an expected profit of {money(plan.merits[calls].sum())}{unset}."
 
 
