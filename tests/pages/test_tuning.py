@@ -56,7 +56,7 @@ def test_all_sets_gives_the_ranges_of_c2_under_the_cap():
     pages = Pages("lp_svm", FRAME)
     pages.set("cap", "4")
     *_, last = pages.text.split("</table>")[0].split("<tr")
-    assert ">4<" in last and ">0 to " in last
+    assert ">4 ●<" in last and ">0 to " in last
 
 
 def test_proven_is_no_green_banner_over_a_model_without_attributes():
