@@ -96,7 +96,7 @@ def false_claims() -> None:
     )
     for rows, share, runs in WITHOUT_A_DIFFERENCE:
         refused = chosen = claimed = 0
-        for seed in range(1_000, 1_000 + runs):
+        for seed in range(2_000, 2_000 + runs):
             try:
                 analysis = churnsift.fit(_made_up(SAME, share, seed, rows)[0])
             except churnsift.InputError:

@@ -30,7 +30,7 @@ LEAST_Z = {1: 3.3, 2: 4.0}  # by the number of attributes: two offer far more gr
 PAIR_LEAD = 1.0  # in standard errors, that a pair's group must have over those of its attributes
 MOST_DRIVEN_AWAY, MOST_HELPED = 3, 0.1  # groups, and the share of one that the model may favour
 FEWEST = 25  # rows of the called and of those held back, both in a group and outside it
-ERROR_RATE = 0.02  # the most that either of two tests finds a difference where there is none
+ERROR_RATE = 0.01  # the most that either of two tests finds a difference where there is none
 _differs: WeakKeyDictionary[Table, bool] = WeakKeyDictionary()
 
 

@@ -13,7 +13,7 @@ from churnsift.core.targets.number.metrics import svm as svm
 from churnsift.core.targets.uplift.groups import differs_anywhere
 from churnsift.core.targets.uplift.qini import TOP, UpliftMetrics, qini, uplift_metrics
 
-FAR_BEYOND_LUCK = 4.6  # standard errors
+FAR_BEYOND_LUCK = 5.0  # standard errors
 
 
 def as_shares(standardised: Floats, rows: Sample) -> Floats:
