@@ -190,9 +190,8 @@ def _choose(
             if (score := point.score(capacity)) - lead
             > max((o.score for o in options if o.capacity <= capacity), default=-math.inf)
         ]
-    if (
-        kind.faintness > 1
-    ):  # the best of many larger sets then leads by luck, so each attribute pays
+    # Beside a faint signal the best of many larger sets leads by luck, so each attribute pays.
+    if kind.faintness > 1:
         return max(options, key=lambda o: o.score - noise * o.point.size(o.capacity))
     tolerance = (TOLERANCE if is_capped else TOLERANCE_UNCAPPED) * max(
         1.0, noise / TOLERANCE_UNCAPPED

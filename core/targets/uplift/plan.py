@@ -2,9 +2,9 @@
 
     uplift · value − (share of the called who stay) · offer cost − contact cost
 
-Nobody is listed unless that and their uplift are above zero, or if they are in a group that calls
-drive away. Without prices, the uplift alone decides. If the trial does not show that the offer
-keeps anybody, the list is empty.
+A customer is listed only if that and their uplift are above zero, and they are in no group that
+calls drive away. Without prices, the uplift alone decides. If the trial does not show that the
+offer keeps anybody, the list is empty.
 """
 
 from collections.abc import Sequence
