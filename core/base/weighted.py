@@ -19,6 +19,11 @@ def pick(values: NDArray[Values] | None, rows: np.ndarray | slice) -> NDArray[Va
     return None if values is None else values[rows]
 
 
+def or_ones(w: Floats | None, rows: int) -> Floats:
+    """The weights, or a weight of 1 for each of so many rows if there are none."""
+    return np.ones(rows) if w is None else w
+
+
 def row_squares(w: Floats, clusters: Ints | None) -> Floats:
     """Each row's part of the sum of squared weights. A cluster, such as one customer's rows, counts
     as one row with all their weight.

@@ -8,7 +8,7 @@ have stayed, it would count the model's false alarms as gains, so the plan is ba
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,22 @@ from churnsift.core.campaign.back_test import BackTest, BackTestResult, populati
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.display import REAL, Names
-from churnsift.core.schema.names import matching
+from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK, NOT_LISTED
 
 CURVE_POINTS = 200
+
+
+def with_columns(listing: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    """Insert these columns into a list, before its reasons, and return it."""
+    for name, values in columns.items():
+        listing.insert(listing.columns.get_loc("reason_1"), name, values)
+    return listing
+
+
+def marked(listing: pd.DataFrame, rows: Ints, calls: Ints, controls: Ints) -> pd.DataFrame:
+    """The list of these `rows` with its `call` column, by which it can be measured later."""
+    groups = [np.isin(rows, calls), np.isin(rows, controls)]
+    return with_columns(listing, {CALL: np.select(groups, [CALLED, HELD_BACK], NOT_LISTED)})
 
 
 @dataclass(frozen=True)
@@ -120,11 +133,7 @@ class Ranking:
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
         """These rows as a call list, with their expected profit and any predicted value."""
         listing = self.scored.listing(rows, carry, names)
-        place, name = listing.columns.get_loc("reason_1"), self.economics.value_column
-        listing.insert(place, "expected_profit", self.profits[rows])
-        if name and not matching(name, self.scored.columns):  # predicted, so not in the file
-            listing.insert(place, "predicted_value", self.scored.frame[name].to_numpy()[rows])
-        return listing
+        return with_columns(listing, self.economics.columns(self.scored, self.profits, rows))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Floats
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import OptionError
 from churnsift.core.model.scoring.customer_scores import CustomerScores
-from churnsift.core.schema.names import find_column
+from churnsift.core.schema.names import find_column, matching
 
 PRICES = ("value", "contact_cost", "offer_cost", "save_rate")
 
@@ -102,6 +102,13 @@ class Economics:
             return np.full(len(scored.frame), float(self.value))
         column = scored.amounts(name).where(np.isfinite)
         return column.fillna(column.median()).fillna(0.0).to_numpy() * self.value
+
+    def columns(self, scored: CustomerScores, profits: Floats, rows: Ints) -> dict[str, Any]:
+        """What prices add to a list of these rows: any predicted value, and the profit."""
+        name, columns = self.value_column, {"expected_profit": profits[rows]}
+        if name and not matching(name, scored.columns):  # predicted, so not in the file
+            return {"predicted_value": scored.frame[name].to_numpy()[rows], **columns}
+        return columns
 
     def lacks_leaver_values(self, scored: CustomerScores) -> bool:
         """Whether the value column was emptied or set to zero as customers left."""

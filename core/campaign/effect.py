@@ -17,12 +17,13 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import OptionError, TableError
-from churnsift.core.base.weighted import pick
+from churnsift.core.base.weighted import or_ones, pick
 from churnsift.core.campaign.balance import Balance, compare_groups
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.campaign.sample_size import GroupSizes, sizes_to_show
 from churnsift.core.campaign.trial import Trial
 from churnsift.core.metrics.base import Estimate, Z, share
+from churnsift.core.metrics.regression import mean_of
 
 # A trial that shows nothing is sized for the save rate that it saw, but within these limits.
 LEAST_SAVE_RATE, HOPED_SAVE_RATE = 0.1, 0.3
@@ -47,7 +48,7 @@ class Earnings(NamedTuple):
 
 
 def _group(left: Flags, weights: Floats | None) -> Group:
-    weights = np.ones(len(left)) if weights is None else weights
+    weights = or_ones(weights, len(left))
     customers = float(weights.sum())
     churn = share(float(weights[left].sum()), customers, float(weights @ weights))
     return Group(len(left), customers, churn)
@@ -74,14 +75,6 @@ def _least_ratio(a: Estimate, b: Estimate) -> float:
     of_a, of_b = a.low * (2 * a.value - a.low), b.high * (2 * b.value - b.high)
     product = a.value * b.value
     return of_a / (product + math.sqrt(max(product**2 - of_a * of_b, 0.0)))
-
-
-def _mean(values: Floats, weights: Floats | None) -> Estimate:
-    """A mean with its normal interval."""
-    weights = np.ones(len(values)) if weights is None else weights
-    mean = float(np.average(values, weights=weights))
-    error = float(np.linalg.norm(weights * (values - mean)) / weights.sum())
-    return Estimate(mean, error, mean - Z * error, mean + Z * error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +182,8 @@ class Measurement:
         cells = cells.where(np.isfinite)
         lost = cells.fillna(cells.median()).to_numpy() * left
         parts = trial.known & ~trial.treated, trial.known & trial.treated
-        return _difference(*(_mean(lost[rows], pick(trial.weights, rows)) for rows in parts))
+        w = or_ones(trial.weights, len(lost))
+        return _difference(*(mean_of(lost[rows], w[rows], 1.0, None) for rows in parts))
 
     def earnings(self, economics: Economics) -> Earnings:
         """The spend and the profit at these prices. The assumed save rate plays no part."""

@@ -69,16 +69,21 @@ def scores_of(result: Result, formula: Formula, rows: Ints) -> Floats:
     return formula.scores(result.table.frame[result.attributes].iloc[rows])
 
 
+def with_progress(pairs: list[RowPair], control: Control) -> Iterator[RowPair]:
+    """Yield each fold of a model that is being kept. Raises a StoppedError if that is stopped."""
+    for done, pair in enumerate(pairs):
+        if control.stopped:
+            raise StoppedError("Keeping the model was stopped. Keep it again to go on.")
+        control.report(f"Calibrating: fold {done + 1} of {len(pairs)}", done / (len(pairs) + 1))
+        yield pair
+    control.report("Refitting", len(pairs) / (len(pairs) + 1))
+
+
 def fold_fits(
     result: Result, pairs: list[RowPair], control: Control
 ) -> Iterator[tuple[Ints, Formula]]:
     """Refit on each fold, and yield its held-out rows with the fit that did not see them."""
-    for done, (fit, held) in enumerate(pairs):
-        if control.stopped:
-            raise StoppedError("Keeping the model was stopped. Keep it again to go on.")
-        control.report(f"Calibrating: fold {done + 1} of {len(pairs)}", done / (len(pairs) + 1))
-        yield held, refit(result, fit)
-    control.report("Refitting", len(pairs) / (len(pairs) + 1))
+    return ((held, refit(result, fit)) for fit, held in with_progress(pairs, control))
 
 
 def out_of_fold(result: Result, fits: Iterable[tuple[Ints, Formula]]) -> tuple[Ints, Floats]:

@@ -8,12 +8,11 @@ import pandas as pd
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
-from churnsift.core.campaign.campaign import ControlGroup, Ranking
+from churnsift.core.campaign.campaign import ControlGroup, Ranking, marked
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.customer_scores import CustomerScores
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.report.text.campaign import control_size, going_by
-from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK, NOT_LISTED
 
 
 def on_leavers(scored: CustomerScores, is_list: bool, is_asked: bool) -> list[Notice]:
@@ -65,9 +64,7 @@ def ranked_list(
         scored, (by_profit, order) = callable_rows, ranked(callable_rows)
     calls, controls = control_group.split(order, by_profit.best if by_profit else len(order))
     if by_profit or control_group.share:
-        groups = [np.isin(rows, calls), np.isin(rows, controls)]
-        marks = np.select(groups, [CALLED, HELD_BACK], NOT_LISTED)
-        listing.insert(listing.columns.get_loc("reason_1"), CALL, marks)
+        listing = marked(listing, rows, calls, controls)
     if control_group.share:
         held = counted(count := int(np.isin(rows, controls).sum()), "customer")
         seed = control_group.seed

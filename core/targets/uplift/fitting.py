@@ -13,15 +13,14 @@ import numpy as np
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import StoppedError
-from churnsift.core.base.weighted import pick
+from churnsift.core.base.weighted import or_ones, pick
 from churnsift.core.evaluation.cross_validation import fold_problem
 from churnsift.core.evaluation.stability import choose_locally
 from churnsift.core.features.folds import fold_rows, known_rows
 from churnsift.core.metrics.base import POINTS
 from churnsift.core.metrics.regression import mean_of
 from churnsift.core.study import final_model
-from churnsift.core.study.refit import FOLDS, refit, scores_of
+from churnsift.core.study.refit import FOLDS, refit, scores_of, with_progress
 from churnsift.core.study.result import Result
 from churnsift.core.table.table import Table
 from churnsift.core.targets.uplift.groups import count_groups
@@ -44,10 +43,7 @@ def _cross_validate(result: Result, control: Control) -> _Folds:
         return _Folds()
     settings = result.settings.replace(method="lp-svm", max_attributes=count, exact_count=False)
     pairs, columns, codes = fold_rows(result.table, FOLDS, settings.seed), [], []
-    for done, pair in enumerate(pairs):
-        if control.stopped:
-            raise StoppedError("Keeping the model was stopped. Keep it again to go on.")
-        control.report(f"Calibrating: fold {done + 1} of {len(pairs)}", done / len(pairs))
+    for pair in with_progress(pairs, control):
         problem = fold_problem(result.table, settings, pair)
         held = problem.dataset.validation
         scores = as_shares(problem.solver.fit(choose_locally(problem)).scores(held.encoded), held)
@@ -72,7 +68,7 @@ def tested(table: Table, rows: Ints, predicted: Floats) -> Tested:
     the uplift of the share that was treated.
     """
     risks = pooled_risks(table)[rows] + treated_share(table) * predicted
-    w = np.ones(len(rows)) if (w := table.weights_of(rows)) is None else w
+    w = or_ones(table.weights_of(rows), len(rows))
     outcomes = table.responses[rows] / POINTS, w, table.clusters_of(rows)
     by_uplift, by_risk = (tuple(qini_curve(scores, *outcomes)) for scores in (predicted, risks))
     return Tested(scores=uplift_metrics(predicted, *outcomes), by_uplift=by_uplift, by_risk=by_risk)

@@ -15,11 +15,9 @@ import pandas as pd
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.campaign.campaign import ControlGroup
+from churnsift.core.campaign.campaign import ControlGroup, marked, with_columns
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.schema.display import REAL, Names
-from churnsift.core.schema.names import matching
-from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK, NOT_LISTED
 from churnsift.core.targets.uplift.model import UpliftScores
 
 BARRED = "in a group that calls drive away"
@@ -71,15 +69,8 @@ class UpliftPlan:
         """These rows as a list, whose `rank` is the plan's and whose `call` says whom to call."""
         listing = self.scored.listing(rows, carry, names)
         listing["rank"] = np.argsort(self.ranking)[rows] + 1
-        marks = np.select([np.isin(rows, g) for g in self.groups], [CALLED, HELD_BACK], NOT_LISTED)
         notes = listing["flags"].where(listing["flags"] == "", listing["flags"] + "; ") + BARRED
         listing["flags"] = listing["flags"].mask(self.scored.driven_away[rows], notes)
-        added: dict[str, np.ndarray] = {}
         if self.economics:
-            name = self.economics.value_column
-            if name and not matching(name, self.scored.columns):  # predicted, so not in the file
-                added["predicted_value"] = self.scored.frame[name].to_numpy()[rows]
-            added["expected_profit"] = self.merits[rows]
-        for heading, values in (added | {CALL: marks}).items():
-            listing.insert(listing.columns.get_loc("reason_1"), heading, values)
-        return listing
+            with_columns(listing, self.economics.columns(self.scored, self.merits, rows))
+        return marked(listing, rows, *self.groups)

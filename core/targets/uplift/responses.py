@@ -21,6 +21,7 @@ import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.blas import one_blas_thread
+from churnsift.core.base.weighted import or_ones
 from churnsift.core.features.dataset import attribute_names
 from churnsift.core.features.encoding import Encoding, Preparation
 from churnsift.core.metrics.base import POINTS, Estimate
@@ -63,7 +64,7 @@ def _strongest(table: Table) -> list[str]:
 def _fit_risks(table: Table) -> Floats:
     rows = _training_sample(table, MOST_ROWS)
     encoding = _encoding(table, _strongest(table), rows, Preparation("curves"))
-    w = np.ones(len(rows)) if (w := table.weights_of(rows)) is None else w / w.mean()
+    w = (w := or_ones(table.weights_of(rows), len(rows))) / w.mean()
     x, left = _matrix(table, encoding, rows), table.churned[rows]
     centre, mean = np.average(x, axis=0, weights=w), np.average(left, weights=w)
     x = x - centre
@@ -99,5 +100,5 @@ def responses(table: Table) -> Floats:
 
 def mean_uplift(table: Table, rows: Ints) -> Estimate:
     """The uplift of these rows, as a share."""
-    w = np.ones(len(rows)) if (w := table.weights_of(rows)) is None else w
+    w = or_ones(table.weights_of(rows), len(rows))
     return mean_of(table.responses[rows], w, 1 / POINTS, table.clusters_of(rows))

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.wording import counted, percent
-from churnsift.core.campaign.campaign import CampaignPlan
+from churnsift.core.campaign.campaign import CampaignPlan, marked
 from churnsift.core.campaign.economics import PRICES
 from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.model.scoring.risk_scores import RiskScores
@@ -17,7 +18,7 @@ from churnsift.core.report.charts.campaign_charts import profit_figure
 from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.report.text import campaign
 from churnsift.core.session.models import NamedModel
-from churnsift.core.table.treatment import CALL, CALLED, HELD_BACK, UPLIFT_COLUMN
+from churnsift.core.table.treatment import UPLIFT_COLUMN
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.visit.state import Visit
@@ -103,13 +104,23 @@ def _figures(plan: CampaignPlan, count: int) -> list[show.Figure]:
     ]
 
 
+def column_titles(has_examples: bool) -> dict[str, Any]:
+    """How the columns that all call lists have are shown."""
+    profit = "Expected profit" + (" (example prices)" if has_examples else "")
+    return {
+        "predicted_value": st.column_config.NumberColumn("Predicted value", format="%,.2f"),
+        "expected_profit": st.column_config.NumberColumn(profit, format="%,.2f"),
+        **{f"reason_{k}": f"Reason {k}" for k in (1, 2, 3)},
+        "flags": "Flags",
+    }
+
+
 def _table(listing: pd.DataFrame, plan: CampaignPlan) -> None:
     column, origin = st.column_config, plan.scored.model.origin
     hidden, days = [origin.dated_by, "example_prices"], origin.horizon
     if plan.basis != "forecast" and not plan.economics.value_column:
         hidden.append("expected_profit")  # it would only repeat the risk
     listing = listing.drop(columns=hidden, errors="ignore")
-    profit = "Expected profit" + (" (example prices)" if plan.economics.example_prices else "")
     why = [f"{word}_{k}" for k in (1, 2, 3) for word in ("reason", "group")]
     last = ("probability", "rank", "expected_profit", *why, "flags")
     known = [name for name in last if name in listing]
@@ -127,11 +138,8 @@ def _table(listing: pd.DataFrame, plan: CampaignPlan) -> None:
                 width=120,
             ),
             "rank": column.NumberColumn("Risk rank"),
-            "predicted_value": column.NumberColumn("Predicted value", format="%,.2f"),
-            "expected_profit": column.NumberColumn(profit, format="%,.2f"),
-            **{f"reason_{k}": f"Reason {k}" for k in (1, 2, 3)},
             **{f"group_{k}": f"Group of reason {k}" for k in (1, 2, 3)},
-            "flags": "Flags",
+            **column_titles(bool(plan.economics.example_prices)),
         },
     )
 
@@ -174,41 +182,41 @@ def list_options(
     return carried
 
 
-def _buttons(
-    scored: RiskScores, plan: CampaignPlan, count: int, listing: Callable[[Ints], pd.DataFrame]
+def readable(listing: pd.DataFrame, examples: list[str]) -> pd.DataFrame:
+    """A list rounded for people, which names any prices that are still `examples`."""
+    listing = listing.round(DIGITS)
+    return listing.assign(example_prices=campaign.price_names(examples)) if examples else listing
+
+
+def buttons(
+    listing: Callable[[Ints], pd.DataFrame],
+    groups: tuple[Ints, Ints],
+    everyone: tuple[Callable[[], pd.DataFrame], str],
+    sheets: Callable[[], dict[str, pd.DataFrame]] = dict,
 ) -> None:
-    def marked(rows: Ints, mark: str) -> pd.DataFrame:
-        """A list that says which group it is, so that it can be given back to be measured."""
-        listed = listing(rows)
-        listed.insert(listed.columns.get_loc("reason_1"), CALL, mark)
-        return listed
+    """Draw the downloads of the call list and the control group, whose rows are the `groups`.
 
-    calls = partial(marked, plan.order[:count], CALLED)
-    controls = partial(marked, plan.controls(count), HELD_BACK)
-
-    def workbook() -> bytes:
-        curve = {"Profit curve": plan.curve()} if plan.basis else {}
-        return to_excel(
-            {"Call list": calls(), **curve, "Prices": campaign.price_table(plan.economics)}
-        )
-
+    `everyone` makes the list of all scores, and says whom that holds. `sheets` follow the call
+    list in its workbook.
+    """
+    (called, held), (scores, whose) = groups, everyone
     with st.container(horizontal=True):
-        look = {"type": "primary", "disabled": not count}
-        downloads.button("Call list, CSV", "call_list.csv", lambda: to_csv(calls()), **look)
-        is_long = not 0 < count <= EXCEL_ROWS
-        downloads.button("Call list, Excel", "call_list.xlsx", workbook, disabled=is_long)
+        look = {"type": "primary", "disabled": not len(called)}
+        downloads.button("Call list, CSV", "call_list.csv", lambda: to_csv(listing(called)), **look)
+        downloads.button(
+            "Call list, Excel",
+            "call_list.xlsx",
+            lambda: to_excel({"Call list": listing(called), **sheets()}),
+            disabled=not 0 < len(called) <= EXCEL_ROWS,
+        )
         downloads.button(
             "Control group, CSV",
             "control_group.csv",
-            lambda: to_csv(controls()),
-            disabled=not (count and plan.control_group.share),
+            lambda: to_csv(listing(held)),
+            disabled=not len(held),
         )
-        downloads.button(
-            "All scores, CSV",
-            "scores.csv",
-            lambda: to_csv(scored.listing(scored.order)),
-            help="Every row, also of those who have left, under the columns' real names.",
-        )
+        help_ = f"{whose}, under the columns' real names."
+        downloads.button("All scores, CSV", "scores.csv", lambda: to_csv(scores()), help=help_)
 
 
 def whom_to_call(visit: Visit, named: NamedModel, plan: CampaignPlan, count: int) -> None:
@@ -240,10 +248,15 @@ def whom_to_call(visit: Visit, named: NamedModel, plan: CampaignPlan, count: int
     carry = list_options(visit, plan.scored, 100 * given.control_group.share, set_share)
 
     def listing(rows: Ints) -> pd.DataFrame:
-        listed = plan.listing(rows, carry, names).round(DIGITS)
-        return listed.assign(example_prices=campaign.price_names(examples)) if examples else listed
+        return readable(plan.listing(rows, carry, names), examples)
 
-    _buttons(scored.newest, plan, count, listing)
+    def sheets() -> dict[str, pd.DataFrame]:
+        curve = {"Profit curve": plan.curve()} if plan.basis else {}
+        return {**curve, "Prices": campaign.price_table(plan.economics)}
+
+    groups, newest = (plan.order[:count], plan.controls(count)), scored.newest
+    everyone = lambda: newest.listing(newest.order), "Every row, also of those who have left"
+    buttons(lambda rows: marked(listing(rows), rows, *groups), groups, everyone, sheets)
     show.aside(campaign.control_group(plan, count))
     shown = min(count or len(plan.order), SHOWN_ROWS)
     if count:

@@ -10,16 +10,15 @@ from churnsift.core.base.arrays import Ints
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.wording import counted
 from churnsift.core.campaign.campaign import ControlGroup
-from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text import scores
-from churnsift.core.report.text.campaign import going_by, price_names
+from churnsift.core.report.text.campaign import going_by
 from churnsift.core.table.treatment import CALL, UPLIFT_COLUMN
 from churnsift.core.targets.uplift import UPLIFT, report, sections
 from churnsift.core.targets.uplift.charts import worth_figure
 from churnsift.core.targets.uplift.model import UpliftScores
 from churnsift.core.targets.uplift.plan import USUAL_CONTROL, UpliftPlan
-from churnsift.pages.ui import downloads, renaming, show, widgets
+from churnsift.pages.ui import renaming, show, widgets
 from churnsift.pages.ui.campaign import calls, inputs, models, sidebar
 from churnsift.pages.ui.campaign.handover import hand_over_model
 from churnsift.pages.ui.campaign.inputs import KeptUplift
@@ -45,50 +44,14 @@ def _plan(visit: Visit, scored: UpliftScores) -> UpliftPlan:
     return plan
 
 
-def _buttons(plan: UpliftPlan, listing: Callable[[Ints], pd.DataFrame]) -> None:
-    (called, held), is_empty = plan.groups, not len(plan.groups[0])
-    with st.container(horizontal=True):
-        look = {"type": "primary", "disabled": is_empty}
-        downloads.button("Call list, CSV", "call_list.csv", lambda: to_csv(listing(called)), **look)
-        downloads.button(
-            "Call list, Excel",
-            "call_list.xlsx",
-            lambda: to_excel({"Call list": listing(called)}),
-            disabled=is_empty or len(called) > EXCEL_ROWS,
-        )
-        downloads.button(
-            "Control group, CSV",
-            "control_group.csv",
-            lambda: to_csv(listing(held)),
-            disabled=not len(held),
-        )
-        downloads.button(
-            "All scores, CSV",
-            "scores.csv",
-            lambda: to_csv(plan.listing(plan.ranking)),
-            help="Every current customer, under the columns' real names.",
-        )
-
-
-def _table(listing: pd.DataFrame, plan: UpliftPlan) -> None:
+def _table(listing: pd.DataFrame, plan: UpliftPlan, has_examples: bool) -> None:
     hidden = [plan.scored.model.origin.dated_by, "example_prices", CALL]
     listing = listing.drop(columns=hidden, errors="ignore")
-    column, examples = st.column_config, plan.economics and plan.economics.example_amounts
-    profit = "Expected profit" + (" (example prices)" if examples else "")
-    st.dataframe(
-        listing.loc[:, (listing != "").any()],
-        hide_index=True,
-        column_config={
-            UPLIFT_COLUMN: column.NumberColumn(
-                "Uplift", format="percent", step=0.001, help="The fall in the chance of leaving"
-            ),
-            "rank": "Rank",
-            "predicted_value": column.NumberColumn("Predicted value", format="%,.2f"),
-            "expected_profit": column.NumberColumn(profit, format="%,.2f"),
-            **{f"reason_{k}": f"Reason {k}" for k in (1, 2, 3)},
-            "flags": "Flags",
-        },
+    uplift = st.column_config.NumberColumn(
+        "Uplift", format="percent", step=0.001, help="The fall in the chance of leaving"
     )
+    titles = {UPLIFT_COLUMN: uplift, "rank": "Rank", **calls.column_titles(has_examples)}
+    st.dataframe(listing.loc[:, (listing != "").any()], hide_index=True, column_config=titles)
 
 
 def _whom_to_call(visit: Visit, kept: KeptUplift, plan: UpliftPlan) -> None:
@@ -104,16 +67,16 @@ def _whom_to_call(visit: Visit, kept: KeptUplift, plan: UpliftPlan) -> None:
     examples = visit.campaign.economics.example_amounts
 
     def listing(rows: Ints) -> pd.DataFrame:
-        listed = plan.listing(rows, carry, visit.names).round(calls.DIGITS)
-        return listed.assign(example_prices=price_names(examples)) if examples else listed
+        return calls.readable(plan.listing(rows, carry, visit.names), examples)
 
-    _buttons(plan, listing)
+    everyone = lambda: plan.listing(plan.ranking), "Every current customer"
+    calls.buttons(listing, plan.groups, everyone)
     if count := len(called := plan.groups[0]):
         shown = called[: calls.SHOWN_ROWS]
         show.heading(
             "The call list", f"the first {len(shown):,} of {count:,}" if len(shown) < count else ""
         )
-        _table(listing(shown), plan)
+        _table(listing(shown), plan, bool(examples))
     if kept.upload and (notices := plan.scored.notices):
         show.heading("About these customers")
         show.lines(notices)
