@@ -81,7 +81,18 @@ def test_the_list_goes_by_profit_keeps_a_control_group_and_spares_those_driven_a
     assert "control" not in scored(tmp_path, CURRENT, "--control", 0)[0]["call"].tolist()
     assert (scored(tmp_path, CURRENT, *prices, "--capacity", 70)[0]["call"] == "yes").sum() == 70
     assert {len(scored(tmp_path, CURRENT, "--top", top)[0]) - top for top in range(90, 101)} == {0}
-    assert set(scored(tmp_path, CURRENT, "--top", 4900)[0]["call"]) == {"yes", "control"}
+    listing, said = scored(tmp_path, CURRENT, "--top", 4900)
+    assert set(listing["call"]) == {"yes", "control"} and f"ends at {len(listing):,} rows" in said
+
+
+def test_the_forecast_of_customers_kept_has_an_interval_that_holds_the_truth(tmp_path):
+    for options in ((), ("--top", 500), ("--control", "20%")):
+        listing, said = scored(tmp_path, CURRENT, *options)
+        called = listing["customer_id"][listing["call"] == "yes"]
+        truth = TRUTH[CURRENT["customer_id"].isin(called)].sum()
+        low, high = map(int, re.search(r"95% confidence: (\d+) to (\d+)", said).groups())
+        assert 0.4 * truth < low < truth < high < 1.6 * truth
+    assert (listing["call"] == "control").sum() / len(called) == pytest.approx(0.25, abs=0.002)
 
 
 def test_those_whom_the_offer_keeps_are_not_barred_with_others_like_them(tmp_path):

@@ -22,7 +22,7 @@ from churnsift.core.base.wording import percent
 from churnsift.core.model.bins import Bins
 from churnsift.core.model.cells import Cells, Run
 from churnsift.core.model.formula import Formula
-from churnsift.core.schema.display import Names
+from churnsift.core.schema.display import Names, all_of
 from churnsift.core.table.table import Table
 from churnsift.core.targets.uplift.qini import qini
 
@@ -75,7 +75,7 @@ class TrialCounts(Record):
 
     def title(self, group: TrialGroup, names: Names) -> str:
         """A group's whole condition in words."""
-        return ", and ".join(self.clauses(group, names)) or "Everybody"
+        return all_of(self.clauses(group, names)) or "Everybody"
 
     def members(self, group: TrialGroup, frame: pd.DataFrame) -> Flags:
         """Which rows of `frame`, which has the model's attributes, are in a group."""

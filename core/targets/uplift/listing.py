@@ -34,6 +34,8 @@ def ranked(model: UpliftModel, request: ListRequest, control: Control) -> Ranked
     listing = plan.listing(np.sort(rows) if request.keep_order else rows, request.carry)
     section = sections.whom_to_call(plan, model.names)
     sentences = [section.finding, *(lead + text for text, lead in section.lines)]
+    if request.top and 0 < len(rows) < min(request.top, len(plan.ranking)):
+        sentences.append(f"The list ends at {len(rows):,} rows, since no further call is planned.")
     notices = [*on_leavers(scored, request.is_list, request.not_left), *scored.value_notices]
     return RankedList(
         scored, listing, [*notices, *(Notice("calls", s) for s in sentences)], [section]

@@ -17,8 +17,10 @@ from propcache import cached_property
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.campaign.campaign import ControlGroup, marked, with_columns
 from churnsift.core.campaign.economics import Economics
+from churnsift.core.metrics.base import Estimate, Z
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.targets.uplift.model import UpliftScores
+from churnsift.core.targets.uplift.qini import SHARES
 
 BARRED = "in a group that calls drive away"
 USUAL_CONTROL = 0.1  # the share of a list that is held back, so that the next trial is there
@@ -64,6 +66,21 @@ class UpliftPlan:
         if capacity is not None and capacity < (~held).sum():
             return self.control_group.split(worth, capacity)
         return worth[~held], worth[held]
+
+    @property
+    def kept(self) -> Estimate:
+        """How many customers the calls are expected to keep, with a 95% interval.
+
+        The trial knows the list's uplift about as well as that of an equal share of its own top
+        rows. The Qini curve has that error for test rows, and it is scaled to the fitted rows.
+        """
+        (calls, controls), model = self.groups, self.scored.model
+        share = max((len(calls) + len(controls)) / len(self.ranking), SHARES[1])
+        errors = [point.error for point in model.test.by_uplift]
+        on_test = float(np.interp(share, SHARES, errors)) / share
+        error = len(calls) * on_test * model.effect.error / (errors[-1] or 1.0)
+        value = float(self.scored.uplifts[calls].sum())
+        return Estimate(value, error, value - Z * error, value + Z * error)
 
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
         """These rows as a list, whose `rank` is the plan's and whose `call` says whom to call."""

@@ -8,6 +8,7 @@ from churnsift.core.report.charts import style
 from churnsift.core.report.sections.section import Bars, Line, Section
 from churnsift.core.report.text import final_model
 from churnsift.core.report.text.campaign import control_size, price_names, valuation
+from churnsift.core.report.text.measurement import as_count, interval
 from churnsift.core.schema.display import Names
 from churnsift.core.targets.uplift.charts import groups_figure, qini_figure
 from churnsift.core.targets.uplift.groups import TrialGroup
@@ -93,7 +94,7 @@ def call_sentence(plan: UpliftPlan) -> str:
     if not len(calls):
         return f"Call nobody{at_examples}: {_why_nobody(plan)}."
     start = f"Call {counted(len(calls), 'customer')}{at_examples}"
-    text = f"{start}, to keep about {plan.scored.uplifts[calls].sum():,.0f} who would have left"
+    text = f"{start}, to keep about {as_count(plan.kept.value)} who would have left"
     if prices is None or at_examples:
         return f"{text}."
     unset = ""
@@ -105,10 +106,12 @@ def call_sentence(plan: UpliftPlan) -> str:
 
 
 def call_lines(plan: UpliftPlan, names: Names) -> list[Line]:
-    """The control group, those who are kept off the list, and the prices."""
+    """The forecast's interval, the control group, those who are never listed, and the prices."""
     (calls, controls), scored, prices = plan.groups, plan.scored, plan.economics
     lines = []
     if len(calls):
+        text = f"{interval(plan.kept, as_count)} customers, if they resemble the trial's."
+        lines.append(Line(text, "Kept, with 95% confidence: "))
         held = f"{counted(len(controls), 'customer')}, drawn with seed {plan.control_group.seed}"
         held = f"{held}. Do not contact them." if len(controls) else "none."
         uplift = float(scored.uplifts[calls].mean())
