@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from churnsift.cli.options import option
+from churnsift.cli.options import option, share_option
 from churnsift.core import saved_model
 from churnsift.core.base.errors import OptionError
 from churnsift.core.campaign.campaign import ControlGroup
@@ -13,6 +13,7 @@ from churnsift.core.targets.base import Feature, TargetType
 from churnsift.core.targets.lists import Prices
 
 _campaign = partial(option, rich_help_panel="Campaign")
+_share = partial(share_option, rich_help_panel="Campaign")
 Value = Annotated[
     float | None, _campaign(help="What a kept customer is worth, or a factor for the column.")
 ]
@@ -43,7 +44,7 @@ def campaign_values(
     contact_cost: ContactCost = None,
     offer_cost: OfferCost = None,
     save_rate: Annotated[
-        float | None, _campaign(help="The share of contacted churners who stay. Default 0.3.")
+        float | None, _share(help="The share of contacted churners who stay. Default 0.3.")
     ] = None,
     capacity: Annotated[int | None, _campaign(help="The most customers to contact.")] = None,
 ) -> CampaignOptions:
@@ -63,7 +64,7 @@ def campaign_values(
 def control_values(
     control: Annotated[
         float | None,
-        _campaign(help="The share of the list to hold back at random. For uplift, 0.1 by default."),
+        _share(help="The share of the list to hold back at random. For uplift, 0.1 by default."),
     ] = None,
     control_seed: Annotated[int, _campaign(help="The seed of that draw. Default 0.")] = 0,
 ) -> ControlGroup:

@@ -59,6 +59,14 @@ def expands(**builders: Command) -> Callable[[Command], Command]:
     return decorate
 
 
+def share(text: str) -> float:
+    """Parse a share that is typed as 0.1 or as 10%."""
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+share_option = functools.partial(option, parser=share, metavar="SHARE")
+
+
 def pairs(texts: list[str], name: str) -> dict[str, str]:
     """Parse the NAME=VALUE texts of the option `name`."""
     if bad := next((text for text in texts if "=" not in text.strip("=")), None):

@@ -8,7 +8,7 @@ import pandas as pd
 import typer
 
 from churnsift.cli.money import CampaignOptions, campaign_values, control_values, require
-from churnsift.cli.options import TABLE, RecordOptions, expands, flags_of, option
+from churnsift.cli.options import TABLE, RecordOptions, expands, flags_of, option, share_option
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar
 from churnsift.core import saved_model
@@ -23,7 +23,7 @@ from churnsift.core.targets.lists import ListRequest
 ModelFile = Annotated[Path, typer.Argument(help="A model saved by fit --out.", show_default=False)]
 BaseRate = Annotated[
     float | None,
-    typer.Option(help="The churn rate of all customers, if the table was a balanced sample."),
+    share_option(help="The churn rate of all customers, if the table was a balanced sample."),
 ]
 Carry = Annotated[list[str] | None, option(help="A column to copy into the list. Repeatable.")]
 
