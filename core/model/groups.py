@@ -19,7 +19,7 @@ from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
 from churnsift.core.model.cells import MOST_NAMED, Cells, Run
 from churnsift.core.model.evidence import Count
 from churnsift.core.model.formula import FLAT, Effect, Formula
-from churnsift.core.schema.display import Names
+from churnsift.core.schema.display import Names, all_of
 from churnsift.core.table.table import Table
 from churnsift.core.table.values.customers import head_counts
 
@@ -88,7 +88,7 @@ class Counts(Record):
 
     def title(self, bins: dict[str, Run], names: Names) -> str:
         """A group's condition in words, with one clause for each attribute."""
-        return ", and ".join(self.bins[name].condition(run, names) for name, run in bins.items())
+        return all_of([self.bins[name].condition(run, names) for name, run in bins.items()])
 
     @property
     def left(self) -> str:

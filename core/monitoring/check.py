@@ -25,12 +25,15 @@ from churnsift.core.model.bins import FEWEST_CUSTOMERS
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.changes import EVERYONE, SegmentKey, SegmentSearch, shift_to_rate
-from churnsift.core.monitoring.review import SegmentedColumn, baseline_column, usable_segments
+from churnsift.core.monitoring.review import (
+    AUC_GAP,
+    SegmentedColumn,
+    baseline_column,
+    usable_segments,
+)
 
 RANKING_ERROR_RATE, SLOPE_ERROR_RATE = 0.005, 0.01
-# With enough rows any fall is significant, so AUC must also fall by this much, and a slope to
-# under this share of what it was.
-AUC_FALL, SLOPE_LEFT = 0.02, 0.6
+SLOPE_LEFT = 0.6  # with enough rows any fall is significant, so a slope must fall to this share
 LEAST_SLOPE_Z = 4.0  # a weaker slope may have been luck in the choice of attributes
 
 Verdict = Literal["holds", "drifted", "worse"]
@@ -83,10 +86,10 @@ def _expected_auc(scored: RiskScores) -> float:
 
 
 def _has_fallen(now: Estimate, before: Estimate, level: float) -> bool:
-    """Whether AUC has fallen by over `AUC_FALL`, and significantly at this level."""
+    """Whether AUC has fallen by over `AUC_GAP`, and significantly at this level."""
     error = math.hypot(now.high - now.value, before.value - before.low) / Z
     fall = before.value - now.value
-    return bool(fall > AUC_FALL and ndtr(-fall / max(error, 1e-9)) < level)
+    return bool(fall > AUC_GAP and ndtr(-fall / max(error, 1e-9)) < level)
 
 
 def _faded(scored: RiskScores, level: float) -> tuple[SlopesLeft, LostLogOdds]:

@@ -8,12 +8,19 @@ from churnsift.core.base.notices import Notice, Wording, worded
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, percent
 from churnsift.core.monitoring.changes import EVERYONE, SegmentKey
-from churnsift.core.monitoring.check import AUC_FALL, Check
-from churnsift.core.monitoring.review import baseline_sums, measure
+from churnsift.core.monitoring.check import Check
+from churnsift.core.monitoring.review import AUC_GAP, baseline_sums, measure
 from churnsift.core.schema.display import REAL, Names
 
 FEW_CHURNERS, MOST_NAMED = 50, 4
 SEGMENT_SCORES = ("actual", "auc", "recall", "false_alarms")
+GIVE_THE_LIST = Notice(
+    "campaign",
+    "If a campaign ran meanwhile, give its call list before you fit again. The model is then "
+    "checked only on those who were not called.",
+    "lists",
+    "treatment",
+)
 
 
 def _rates(check: Check, key: SegmentKey) -> tuple[int, float, float]:
@@ -111,16 +118,10 @@ def _smaller_class(check: Check) -> tuple[int, str]:
     return min((int(left.sum()), "leaver"), (int((~left).sum()), "stayer"))
 
 
-def _may_be_a_campaign(check: Check) -> list[Notice]:
-    """A caveat if the model seems to fail just as it would after calls that nobody told of."""
+def may_be_a_campaign(check: Check) -> bool:
+    """Whether the model seems to fail just as it would after calls that nobody told of."""
     _, actual, expected = _rates(check, EVERYONE)
-    if check.called or check.verdict == "holds" or actual >= 0.9 * expected:
-        return []
-    text = (
-        "Fewer left than expected. If a campaign ran meanwhile, that may be its success and no "
-        "fault of the model: give its call list before you fit again."
-    )
-    return [Notice("campaign", text, "lists", "treatment")]
+    return not check.called and check.verdict != "holds" and actual < 0.9 * expected
 
 
 def remarks(check: Check, names: Names = REAL) -> list[Notice]:
@@ -134,7 +135,7 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
         f"{counted(len(check.columns), 'column')} {'was' if len(check.columns) == 1 else 'were'} "
         "searched for segments."
     )
-    notes = [Notice("checked", text), *_may_be_a_campaign(check)]
+    notes = [Notice("checked", text), *([GIVE_THE_LIST] if may_be_a_campaign(check) else [])]
     if check.called:
         column = check.everyone.campaign_column
         source = f"'{column}'" if column else "the call list"
@@ -155,7 +156,7 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
         )
         notes.append(Notice("new-columns", text, "segment"))
     explained_fall = model.test.auc.value - max(check.auc.value, check.expected_auc)
-    if not check.auc_fell and explained_fall > AUC_FALL:
+    if not check.auc_fell and explained_fall > AUC_GAP:
         text = (
             "These customers are more alike in risk than those of the model's table, as stayers "
             f"are. If its risks are right, AUC is about {check.expected_auc:.3f} among them."
@@ -189,6 +190,8 @@ def headline(check: Check, file: str) -> str:
     file = checked_part(check, file)
     if check.verdict == "holds" and _smaller_class(check)[0] < FEW_CHURNERS:
         return f"No change shows in {file}, but it has only {counted(*_smaller_class(check))}."
+    if check.verdict == "worse" and may_be_a_campaign(check):
+        return f"Fewer left in {file} than expected: a campaign worked, or the model does worse."
     return {
         "holds": f"The model holds on {file}.",
         "drifted": f"The model still ranks the customers of {file}, but they have changed.",
@@ -198,7 +201,7 @@ def headline(check: Check, file: str) -> str:
 
 def in_brief(check: Check, file: str, names: Names) -> str:
     """The verdict, and the first thing that it rests on."""
-    reasons = [*findings(check, names)[:1], *_may_be_a_campaign(check)]
+    reasons = [*findings(check, names)[:1], *([GIVE_THE_LIST] if may_be_a_campaign(check) else [])]
     return " ".join([headline(check, file), *(notice.text for notice in reasons)])
 
 

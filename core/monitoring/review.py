@@ -30,6 +30,7 @@ from churnsift.core.table.values.customers import head_counts
 from churnsift.core.table.values.numeric import FEWEST_ROWS
 
 ERROR_RATE = 0.05
+AUC_GAP = 0.02  # with enough rows any gap in AUC is significant, so it must also be this large
 Gap = Literal["churn", "auc", "recall", "false_alarms"]
 
 
@@ -262,11 +263,11 @@ def review(scored: RiskScores, segments: SegmentedColumn) -> list[Segment]:
         sizes = [_effective_size(cell, scored) for cell in cells]
         if segment.auc and min(sizes) >= FEWEST_CUSTOMERS:
             rest = _auc(~inside, scored)
-            p_value = _auc_p_value(segment.auc, rest, *sizes[:2])
-            tests["auc"] = p_value, segment.auc.value > rest.value
+            if abs(gap := segment.auc.value - rest.value) > AUC_GAP:
+                tests["auc"] = _auc_p_value(segment.auc, rest, *sizes[:2]), gap > 0
         tests["recall"] = _share_test(flags, churned, inside, scored)
         tests["false_alarms"] = _share_test(flags, ~churned, inside, scored)
-        gaps = {gap: is_higher for gap, (p, is_higher) in tests.items() if p < threshold}
+        gaps = {name: is_higher for name, (p, is_higher) in tests.items() if p < threshold}
         reviewed.append(replace(segment, gaps=gaps))
     return reviewed
 

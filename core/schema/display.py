@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
@@ -157,3 +157,15 @@ def condition(name: str, value: str, names: Names) -> str:
     if negation:
         return name if value.lower() in ("yes", "true") else f"{verb} {negation} {rest}"
     return f"{name} is “{value.lower()}”"
+
+
+def all_of(conditions: Sequence[str]) -> str:
+    """Several conditions as one phrase.
+
+    >>> all_of(["Age is 50 or more", "Is not member", "Plan is Top"])
+    'Age is 50 or more, and is not member, and Plan is Top'
+    """
+    later = (
+        c[0].lower() + c[1:] if c.split()[0].lower() in _NEGATED else c for c in conditions[1:]
+    )
+    return ", and ".join([*conditions[:1], *later])

@@ -189,6 +189,20 @@ def test_a_gap_within_chance_is_not_called_one(model):
     assert review_table(found, REAL)["False alarms"].str.contains("[▲▼]").all()
 
 
+@pytest.mark.parametrize(("noise", "is_marked"), [(0.3, False), (0.8, True)])
+def test_a_gap_in_auc_is_marked_only_if_it_matters(model, noise, is_marked):
+    later, rng = month(40_000, 8), np.random.default_rng(0)
+    scores = model.score(later)["score"].to_numpy()
+    blurred = scores / scores.std() + rng.normal(size=len(later)) * np.where(
+        later["sex"] == "F", noise, 0.2
+    )
+    later["churn"] = np.where(blurred > np.quantile(blurred, 0.8), "Yes", "No")
+    scored = labelled(score_file(model, later))
+    first, second = review(scored, SegmentedColumn.of(scored, "sex"))
+    assert abs(first.auc.value - second.auc.value) > 4 * max(first.auc.error, second.auc.error)
+    assert ("auc" in first.gaps) == is_marked
+
+
 def test_the_command_gives_the_verdict_as_its_status(model, tmp_path):
     model.save(saved := tmp_path / "model.json")
 

@@ -52,7 +52,9 @@ def test_the_lists_keep_those_called_out_of_the_models_check():
     pages, model = Pages("campaign", {}), model_of(month(6000, 0))
     later = after_campaign(model, month(12_000, 1))
     pages.give("model_file", "model.json", model.to_bytes())
-    assert "If a campaign ran" in give(pages, "new_file", "l.csv", later.drop(columns="call"))
+    text = give(pages, "new_file", "l.csv", later.drop(columns="call"))
+    assert "a campaign worked, or" in text and "If a campaign ran" in text
+    assert "The model does worse" not in text
     pages.run(campaign_tab="Did it work?")
     listed = later.loc[later["call"] != "no", ["customer_id", "call"]]
     assert "holds on l.csv, among those not called" in give(

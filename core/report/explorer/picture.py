@@ -21,8 +21,10 @@ USUAL_PERCENT = round(100 * CALLED)  # of the customers, that are called
 
 
 def _groups(scene: Scene, names: Names, colours: dict[str, str]) -> Groups:
-    """A scene's main groups. Everyone's rate is given once for the picture, not beside each."""
-    shown = [replace(d, against="") for d in drivers.describe(scene.counts, names, MOST_GROUPS)]
+    """A scene's main groups. Everyone's rate is given once for the picture, not beside each. It
+    shows no effects, so it has no notes on where those disagree with the counts."""
+    texts = drivers.describe(scene.counts, names, MOST_GROUPS)
+    shown = [replace(text, against="", note="") for text in texts]
     return Groups(shown, colours, scene.counts.everyone.rate)
 
 

@@ -21,7 +21,9 @@ def key_figures(scores: Metrics, rows: str) -> list[tuple[str, str, str]]:
     for measure in scores.shown:
         name = "MAE" if measure == "mae" else sentences.title(measure)
         estimate, baseline = scores.of(measure), formatted(scores.baseline(measure), measure)
-        context = f"{sentences.interval(estimate, measure)} · no model {baseline}"
+        # A useful model can be less accurate than this, so its name says why it is worthless.
+        without = "one guess for all" if measure == "accuracy" else "no model"
+        context = f"{sentences.interval(estimate, measure)} · {without} {baseline}"
         figures.append((f"{name}, {rows} rows", formatted(estimate.value, measure), context))
     return figures
 

@@ -65,7 +65,10 @@ def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
     """Say in brief whether the model holds on a later file, for the top of the page."""
     if isinstance(check := job.value, Check):
         summary = check_words.in_brief(check, file, visit.names)
-        show.note(f"{summary} See Review.", TONES[check.verdict])
+        tone: show.Tone = (
+            "warning" if check_words.may_be_a_campaign(check) else TONES[check.verdict]
+        )
+        show.note(f"{summary} See Review.", tone)
 
 
 def _review(visit: Visit, scored: RiskScores, file: str, first: str | None) -> None:
