@@ -95,12 +95,17 @@ def find_label_source(all_records: Sequence[Records]) -> Records:
     return holder or next(records for records in all_records if records.file.role == "events")
 
 
-def column_spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
+def saved_notation(part: recipe.Part | None, name: str) -> Notation | None:
+    """The notation that a recipe's part holds for a column, if there is one."""
+    if part is None or name not in part.notations:
+        return None
+    with recipe.FORMAT.validating("The recipe"):
+        return Notation.model_validate({"last_year": LAST_YEAR} | part.notations[name])
+
+
+def column_spec(file: RecordFile, name: str, kind: Kind) -> ColumnSpec:
     """How to type a column. With a recipe, `name` is its name there, and its notation is reused."""
-    notation = None
-    if file.like and name in file.like.notations:
-        with recipe.FORMAT.validating("The recipe"):
-            notation = Notation.model_validate({"last_year": LAST_YEAR} | file.like.notations[name])
+    notation = saved_notation(file.like, name)
     return ColumnSpec(name, file.grid.cells(file.find(name) or name), kind, None, notation)
 
 
@@ -127,7 +132,7 @@ def read_days(records: Records, name: str, notices: list[Notice]) -> Floats:
     """
     file, zone = records.file, records.zones.get(name)
     cells, is_utc = clocks.cells_to_read(file, file.find(name) or name, zone)
-    saved = column_spec(file, name, "date").trained
+    saved = saved_notation(file.like, name)
     sheet = typed_sheet(file, [ColumnSpec(name, cells, "date", None, saved)], notices)
     times = sheet.frame[name]
     column = days.as_days(clocks.in_zone(times, zone) if zone and is_utc else times)

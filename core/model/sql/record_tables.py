@@ -13,8 +13,9 @@ from churnsift.core.model.sql.source import SourceTable
 from churnsift.core.model.sql.values import Step, blank_values, date_steps, steps
 from churnsift.core.records.clocks import OFFSET
 from churnsift.core.records.identities import PADDED_NUMBER
+from churnsift.core.records.keys import saved_notation
 from churnsift.core.records.sql.calendar import ALWAYS, NEVER
-from churnsift.core.schema.notation import LAST_YEAR, Notation
+from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import InputKind, Part
 from churnsift.core.table.values.odd_values import FIRST_REAL_DAY, LAST_REAL_DAY
@@ -43,7 +44,7 @@ class RecordTable:
     has_loose_keys: bool  # 007, 7 and 7.0 are one customer
 
     def _notation(self, name: str) -> Notation:
-        return Notation.model_validate({"last_year": LAST_YEAR} | self.part.notations.get(name, {}))
+        return saved_notation(self.part, name) or Notation()
 
     def _text(self, column: str) -> str:
         return f"TRIM({self.sql.text.format(column)})"

@@ -7,6 +7,7 @@ from billing import END, by_role, company, days, invoice_lines, orders, subscrip
 from databases import Duckdb
 
 import churnsift as library
+from churnsift.core.base.errors import InputError
 from churnsift.core.model.formula import Formula, Levels, Line
 from churnsift.core.model.sql.from_records import from_records
 from support import churnsift
@@ -155,3 +156,15 @@ def test_the_command_refuses_what_it_cannot_make_right(case, lines, tmp_path):
     ):
         status, _, err = churnsift("sql", model, "--from-records", *asked)
         assert status == 2 and words in err
+
+
+@pytest.mark.parametrize("case", ["shop"], indirect=True)
+def test_a_damaged_recipe_is_refused_as_score_refuses_it(case, tmp_path):
+    records, _, model, _ = case
+    model.save(saved := tmp_path / "m.json")
+    saved.write_text(saved.read_text().replace('"day-first"', '"sideways"'))
+    damaged = library.load_model(saved)
+    with pytest.raises(InputError, match="damaged") as refusal:
+        damaged.score(**records)
+    status, _, err = churnsift("sql", saved, "--from-records")
+    assert status == 2 and refusal.value.notice.text in " ".join(err.split())
