@@ -37,6 +37,15 @@ def test_faults_are_counted_and_change_no_other_row(clean):
     assert "recorded after the as-of date: 'plan', 'country'" in said(clean)
 
 
+def test_rows_without_a_customer_do_not_make_a_date_look_kept_up_to_date():
+    accounts, usage, complaints = frames()
+    accounts["signed"] = accounts["joined"]
+    nameless = accounts[:200].assign(account_id=None, signed="2025-06-30")
+    earliest = accounts.sort_values("joined")[:1].assign(account_id="Z1")  # the last by name
+    table = built(pd.concat([accounts, earliest, nameless]), usage, complaints)
+    assert "days since signed" in table
+
+
 def test_another_spelling_gives_the_same_table(clean):
     accounts, usage, complaints = frames()
     for frame in (accounts, usage, complaints):

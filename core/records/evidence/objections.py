@@ -174,5 +174,5 @@ def _reveals_outcome(columns: Columns, name: str) -> bool:
 
 def _is_after_first_record(columns: Columns, name: str) -> bool:
     """Whether a date follows the customer's first record, like a last visit but not a birthday."""
-    days, first = columns.numbers(name), first_days(columns.all_records)[columns.records.customers]
+    days, first = columns.numbers(name), columns.records.by_row(first_days(columns.all_records))
     return bool((days > first + 31).sum() > 0.02 * np.isfinite(days).sum())
