@@ -59,8 +59,7 @@ def has_item(item: Item, column: str, sql: Dialect) -> list[str]:
 
 def category_points(term: Levels, column: str, sql: Dialect, options: TableOptions) -> list[str]:
     """SQL for a category's points. An unseen level gets 0."""
-    text = sql.text.format(column)
-    key = f"LOWER(TRIM({sql.squeeze.format(text)}))"
+    key = f"LOWER(TRIM({sql.squeeze.format(sql.text.format(column))}))"
     keys = Counter(map(category_key, term.levels))
     # Of levels that differ only in case, the first stands for any other spelling.
     first = {category_key(level): level for level in reversed(term.levels)}
@@ -80,4 +79,4 @@ def category_points(term: Levels, column: str, sql: Dialect, options: TableOptio
     lines = case(key, [(s, points[v]) for v in points for s in _spellings(v, sql)], lines)
     case_variants = [level for level in term.levels if keys[category_key(level)] > 1]
     exact = [(sql.string(level), sql.number(term.levels[level])) for level in case_variants]
-    return case(f"TRIM({text})", exact, lines)
+    return case(sql.trimmed(column), exact, lines)

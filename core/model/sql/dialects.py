@@ -146,6 +146,10 @@ class Dialect:
         text = repr(float(value) + 0.0)
         return f"{text}e0" if self.exact_decimals and "e" not in text else text
 
+    def trimmed(self, value: str) -> str:
+        """SQL that casts an expression to text, without the spaces around it."""
+        return f"TRIM({self.text.format(value)})"
+
     def as_double(self, value: str) -> str:
         """SQL that casts an expression to floating point."""
         return f"CAST({value} AS {self.double})"

@@ -46,13 +46,10 @@ class RecordTable:
     def _notation(self, name: str) -> Notation:
         return saved_notation(self.part, name) or Notation()
 
-    def _text(self, column: str) -> str:
-        return f"TRIM({self.sql.text.format(column)})"
-
     def _key_steps(self, is_loose: bool, nobody: Sequence[str] = ()) -> Iterator[Step]:
         """The steps that trim a key, normalize it if `is_loose`, and make blank names null."""
         blanks = ", ".join(map(self.sql.string, sorted({*BLANK, *nobody})))
-        yield lambda column: [self._text(column)]
+        yield lambda column: [self.sql.trimmed(column)]
         if is_loose:
             yield lambda text: [_replaced(f"LOWER({text})", PADDED_NUMBER, r"\1")]
         yield lambda text: [f"CASE WHEN LOWER({text}) NOT IN ({blanks}) THEN {text} END"]
@@ -64,7 +61,7 @@ class RecordTable:
         whole months, a bare month gets the day 01.
         """
         assert self.sql.reads
-        text = whole = self._text(column)
+        text = whole = self.sql.trimmed(column)
         if name not in self.part.zones:
             text = _replaced(text, OFFSET, r"\1")
         for pattern, new in _MONTHS_ALONE.items() if self.part.whole_months else ():

@@ -31,10 +31,6 @@ _MONTHS = {name: month for name, month in MONTHS.items() if len(name) == 3}
 _MONTHS |= {"jän": 1, "fév": 2, "mär": 3, "juin": 6, "juil": 7, "aoû": 8, "déc": 12}
 
 
-def _trimmed(sql: Dialect, column: str) -> str:
-    return f"TRIM({sql.text.format(column)})"
-
-
 def _leading_number(sql: Dialect, text: str) -> str:
     return sql.reads.leading_number.format(text) if sql.reads else sql.as_double(text)
 
@@ -45,7 +41,7 @@ def _is_iso(text: str) -> str:
 
 def _digits_as_date(sql: Dialect, digits: int, column: str) -> list[str]:
     """SQL for a date written as yyyymmdd, yyyymm or yyyy, as ISO text."""
-    text = _trimmed(sql, column)
+    text = sql.trimmed(column)
     year, month, day = (
         f"SUBSTRING({text}, {start}, {size})" if start < digits else "'01'"
         for start, size in ((1, 4), (5, 2), (7, 2))
@@ -56,7 +52,7 @@ def _digits_as_date(sql: Dialect, digits: int, column: str) -> list[str]:
 
 def _counted_days(sql: Dialect, figures: str, column: str) -> list[str]:
     """SQL for a spreadsheet's serial date or a Unix time, in days since 1970."""
-    text, (least, origin, per_day) = _trimmed(sql, column), map(sql.number, _COUNTS[figures])
+    text, (least, origin, per_day) = sql.trimmed(column), map(sql.number, _COUNTS[figures])
     count = _leading_number(sql, text)
     days = f"({count} - {origin}) / {per_day}"
     branches = [(_is_iso(text), sql.days.format(text)), (f"{count} >= {least}", days)]
@@ -65,7 +61,7 @@ def _counted_days(sql: Dialect, figures: str, column: str) -> list[str]:
 
 def _date_text(sql: Dialect, reads: TextColumns, notation: Notation, column: str) -> list[str]:
     """SQL for a date as text with the year first."""
-    text = _trimmed(sql, column)
+    text = sql.trimmed(column)
     if notation.date_order is None:
         return [text]
     is_day_first = notation.date_order == "day-first"
@@ -76,7 +72,7 @@ def _date_text(sql: Dialect, reads: TextColumns, notation: Notation, column: str
 def _month_in_figures(sql: Dialect, column: str) -> list[str]:
     """SQL that rewrites 5-Mar-24, March 5, 2024 and Mar-24 in figures, with the month first. Any
     other date stays as it is."""
-    text, words = f"LOWER({_trimmed(sql, column)})", sql.string(f"{ascii_lowercase}äçéû ,./-")
+    text, words = f"LOWER({sql.trimmed(column)})", sql.string(f"{ascii_lowercase}äçéû ,./-")
     head = f"LTRIM({text}, {words})"
     rest = f"LTRIM({head}, '0123456789')"
     first, tail = f"SUBSTR({head}, 1, LENGTH({head}) - LENGTH({rest}))", f"LTRIM({rest}, {words})"
@@ -90,7 +86,7 @@ def _month_in_figures(sql: Dialect, column: str) -> list[str]:
     ]
     day_and_year = case("", orders, [sql.join(first, "'/'", tail)])
     parts = [*case("", months, ["NULL"]), "||", *day_and_year]
-    return ["COALESCE(", *(f"  {line}" for line in parts), f", {_trimmed(sql, column)})"]
+    return ["COALESCE(", *(f"  {line}" for line in parts), f", {sql.trimmed(column)})"]
 
 
 def date_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
@@ -110,7 +106,7 @@ def date_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
 
 def _flag(sql: Dialect, column: str) -> list[str]:
     """SQL for a yes or no as 1 or 0."""
-    text = f"LOWER({_trimmed(sql, column)})"
+    text = f"LOWER({sql.trimmed(column)})"
     number = _leading_number(sql, text)
     words = {"'true', 't', 'yes', 'y'": 1, "'false', 'f', 'no', 'n'": 0, "'-1'": -1}
     return case("", [(f"{text} IN ({w})", sql.number(bit)) for w, bit in words.items()], [number])
@@ -118,7 +114,7 @@ def _flag(sql: Dialect, column: str) -> list[str]:
 
 def _bare_text(sql: Dialect, reads: TextColumns, notation: Notation, column: str) -> list[str]:
     """SQL for a number's text without currencies or thousands separators, with a decimal point."""
-    bare = text = _trimmed(sql, column)
+    bare = text = sql.trimmed(column)
     grouping = "." if notation.decimal == "," else ","
     signs = sorted(set(notation.signs) - {"%"}, key=lambda s: (-len(s), s))
     removed = [*signs, *" \xa0\u202f'", grouping]
@@ -139,7 +135,7 @@ def _signed_number(reads: TextColumns, text: str) -> list[str]:
 
 def _duration(sql: Dialect, reads: TextColumns, unit: str, column: str) -> list[str]:
     """SQL for a length of time, such as 01:30:00 or 3 days, as a number of `unit`."""
-    text = _trimmed(sql, column)
+    text = sql.trimmed(column)
     is_span = " OR ".join(f"{text} LIKE '%{word}%'" for word in (":", "day", "mon", "year"))
     length = f"{reads.seconds.format(text)} / {_SECONDS[unit]}"
     return case("", [(is_span, length)], _signed_number(reads, text))
