@@ -240,13 +240,13 @@ class _Build:
 def build(
     files: Sequence[RecordFile],
     options: BuildOptions,
-    like: Recipe | None = None,
-    purpose: Purpose = "learn",
-    control: Control | None = None,
+    like: Recipe | None,
+    purpose: Purpose,
+    control: Control,
 ) -> BuiltTable:
     """Build a table from files whose roles and key columns are known.
 
-    `like` is the recipe of an earlier build. If it is given, it makes every decision, and `files`
+    `like` is the recipe of an earlier build. If there is one, it makes every decision, and `files`
     must come from `place_files`. `purpose` says which rows to build: see `Purpose`.
     """
     checks.check_files(files, options, like)
@@ -255,7 +255,7 @@ def build(
     else:  # the first log may say who is active, and refunds do not
         files = sorted(files, key=lambda file: file.is_of_refunds)
     files = sorted(files, key=lambda file: list(ROLES).index(file.role))
-    return _Build(options, like, purpose, control or Control()).run(files)
+    return _Build(options, like, purpose, control).run(files)
 
 
 def with_other_rates(

@@ -8,7 +8,6 @@ DESCRIPTION = (
     "2,500 made-up accounts in three files of dated records. Who leaves next month depends on the "
     "plan, the latest hours watched and the last 30 days' complaints."
 )
-DRIVERS = ("plan", "latest hours", "complaints in last 30 days")
 
 
 def files() -> dict[str, bytes]:

@@ -198,7 +198,7 @@ def main_log(files: Sequence[RecordFile]) -> RecordFile | None:
 
 
 def propose(
-    files: Sequence[RecordFile], settled: Collection[RecordFile] = (), has_label: bool = False
+    files: Sequence[RecordFile], settled: Collection[RecordFile], has_label: bool = False
 ) -> list[RecordFile]:
     """The files with their roles, key columns and leaving date guessed. The files that the user has
     `settled` keep their role and date, and with `has_label` the leaving date stays too."""

@@ -150,7 +150,7 @@ def build_from(
     snapshots: Sources | None,
     events: Sources | None,
     options: Mapping[str, Any],
-    like: Recipe | None = None,
+    like: Recipe | None,
     purpose: Purpose = "learn",
     control: Control | None = None,
 ) -> BuiltTable:
@@ -175,5 +175,5 @@ def build_from(
     else:
         _check_names(files, asked)
         files = _with_keys(_with_sheets_proposed(files, notices), asked, notices)
-    built = build(files, asked, like, purpose, control)
+    built = build(files, asked, like, purpose, control or Control())
     return replace(built, notices=(built.notices[0], *notices, *built.notices[1:]))

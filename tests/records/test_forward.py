@@ -39,7 +39,7 @@ def folder(tmp_path_factory):
     found = churnsift_json(
         "fit", folder / "table.csv", "--max-attributes", 3, "--out", folder / "m.json"
     )
-    assert set(found["attributes"]) == set(demo.DRIVERS)
+    assert set(found["attributes"]) == {"plan", "latest hours", "complaints in last 30 days"}
     return folder
 
 
