@@ -16,19 +16,19 @@ def files() -> dict[str, bytes]:
     ends = pd.date_range("2024-01-31", "2025-06-30", freq="ME").to_numpy().astype("M8[D]")
     names = np.array([f"A{number:05d}" for number in rng.permutation(40_000)[:n]])
     plan = rng.choice(["Monthly", "Yearly", "Family"], n, p=[0.5, 0.3, 0.2])
-    full_join = ends[0] + rng.integers(-400, 500, n)
+    joined = ends[0] + rng.integers(-400, 500, n)
     cancelled = np.full(n, "NaT", "M8[D]")
     appetite, temper, fee = rng.gamma(4, 5, n), rng.gamma(1.5, 0.25, n), rng.integers(8, 20, n)
     usage, complaints = [], []
     for end in ends:
-        active = np.flatnonzero((full_join <= end) & ~(cancelled <= end))
+        active = np.flatnonzero((joined <= end) & ~(cancelled <= end))
         hours = (appetite[active] * rng.gamma(3, 1 / 3, len(active))).round(1)
         devices = 1 + rng.poisson(0.8, len(active))
         month = {"account_id": names[active], "month_end": end, "hours": hours}
         usage.append(pd.DataFrame(month | {"devices": devices, "bill": fee[active] + 0.99}))
         counts = rng.poisson(temper[active])
         complainers = np.repeat(active, counts)
-        raised = np.maximum(end - rng.integers(0, 28, len(complainers)), full_join[complainers])
+        raised = np.maximum(end - rng.integers(0, 28, len(complainers)), joined[complainers])
         topic = rng.choice(["billing", "playback", "content"], len(complainers))
         complaints.append(
             pd.DataFrame({"account_id": names[complainers], "raised": raised, "topic": topic})
@@ -38,7 +38,7 @@ def files() -> dict[str, bytes]:
         cancelled[leaving] = end + rng.integers(1, 29, len(leaving))
     accounts = {
         "account_id": names,
-        "joined": full_join,
+        "joined": joined,
         "plan": plan,
         "country": rng.choice(["Ireland", "Portugal", "Norway"], n),
         "cancelled": np.where(cancelled <= ends[-1], cancelled, np.datetime64("NaT")),
