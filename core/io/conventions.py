@@ -43,7 +43,7 @@ class Conventions:
     are the same file's test rows, about which the user is never asked.
     """
 
-    def __init__(self, grid: Grid, options: TableOptions, known: Flags | None = None) -> None:
+    def __init__(self, grid: Grid, options: TableOptions, known: Flags | None) -> None:
         self._texts = [c for c in grid.columns if pa.types.is_large_string(c.type)]
         self._separator, self.options, self._known = grid.separator, options, known
 

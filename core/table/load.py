@@ -27,13 +27,10 @@ from churnsift.core.table.values.odd_values import coded_rows
 
 
 def load_table(
-    source: Source | Grid,
-    options: TableOptions = DEFAULTS,
-    name: str = "",
-    require: Collection[str] = (),
+    source: Source | Grid, options: TableOptions = DEFAULTS, require: Collection[str] = ()
 ) -> Table:
     """Read a source as a table to fit. The columns in `require` are attributes unless dropped."""
-    return table_of(open_grid(source, options, name), options, require)
+    return table_of(open_grid(source, options), options, require)
 
 
 def table_of(grid: Grid, options: TableOptions, require: Collection[str]) -> Table:

@@ -70,9 +70,7 @@ def is_shaped_like_a_code(value: float) -> bool:
     return abs(value) in _CODE_SIZES
 
 
-def _among_numbers(
-    values: Floats, real: Collection[float] = (), is_price: bool = False
-) -> OddValues:
+def _among_numbers(values: Floats, real: Collection[float], is_price: bool) -> OddValues:
     """Find the codes and outliers among numbers.
 
     `real` holds values that the user has vouched for. If the column `is_price`, a value such as 999
