@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.weighted import pick
+from churnsift.core.base.weighted import or_ones, pick
 from churnsift.core.features.encoding import Encoding, Preparation
 from churnsift.core.features.packed import Encoded, Packed, take_rows
 from churnsift.core.schema.notation import Notation
@@ -47,7 +46,7 @@ class Sample:
     @property
     def weights(self) -> Floats:
         """Each row's weight, as ones if the sample is unweighted."""
-        return np.ones(len(self.y)) if self.w is None else self.w
+        return or_ones(self.w, len(self.y))
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from pydantic import PositiveInt, model_validator
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
-from churnsift.core.base.weighted import effective_rows, row_squares
+from churnsift.core.base.weighted import effective_rows, or_ones, row_squares
 from churnsift.core.metrics.base import Estimate, share
 from churnsift.core.metrics.regression import RegressionMetrics, mean_of, regression_metrics
 from churnsift.core.table.values.numeric import Units
@@ -63,7 +63,7 @@ class Intervals(Record):
     @classmethod
     def learn(cls, scores: Floats, actual: Floats, w: Floats | None, floor: float | None) -> Self:
         """Learn the intervals from out-of-fold `scores` and the actual values."""
-        w, edges = np.ones(len(scores)) if w is None else w, _edges(scores, ROWS_A_GROUP)
+        w, edges = or_ones(w, len(scores)), _edges(scores, ROWS_A_GROUP)
         place = np.searchsorted(edges, scores)
         below, above, tail, least = [], [], (1 - COVERAGE) / 2, actual.min()
         for k, top in enumerate([*edges, scores.max()]):
@@ -129,7 +129,7 @@ class Accuracy(Record):
     ) -> Self:
         """Evaluate the `ranges` from `Intervals.around`. `units` are those of the model's training
         rows."""
-        (predicted, low, high), w = ranges, np.ones(len(actual)) if w is None else w
+        (predicted, low, high), w = ranges, or_ones(w, len(actual))
         slack = 1e-9 * units.spread
         inside = (low - slack <= actual) & (actual <= high + slack)
         guessed, y = units.standardise(predicted), units.standardise(actual)

@@ -9,6 +9,7 @@ import pandas as pd
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import OptionError, Question, TableError
 from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.weighted import or_ones
 from churnsift.core.base.wording import counted, exact, listed
 from churnsift.core.features.encoding import Encoding, NumberCode
 from churnsift.core.io.columns import WholeColumns
@@ -171,8 +172,8 @@ def responses(table: Table) -> Floats:
 
 def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
     """Learn the label's mean and spread, and put knots where its average bends."""
-    units, w = table.units_of(rows), table.weights_of(rows)
-    y, w = units.standardise(table.responses[rows]), np.ones(len(rows)) if w is None else w
+    units, w = table.units_of(rows), or_ones(table.weights_of(rows), len(rows))
+    y = units.standardise(table.responses[rows])
     codes = (
         with_bends(code, as_numbers(table.frame[code.name].iloc[rows]), y, w)
         if isinstance(code, NumberCode) and code.knots
