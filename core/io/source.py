@@ -90,17 +90,17 @@ def name_of(source: Source) -> str:
 
 
 def _read_file(path: Path) -> bytes:
+    typed = database.without_passwords(str(path))
     try:
         limits.check_file_size(path.stat().st_size)
         with path.open("rb") as file:
             # A pipe has no size to check beforehand.
             data = file.read() if path.is_file() else file.read(limits.MAX_FILE_BYTES + 1)
     except FileNotFoundError:
-        typed = database.without_passwords(str(path))
         raise FileError(f"The file '{typed}' does not exist. Check the path.") from None
     except OSError as error:
         raise FileError(
-            f"'{path}' cannot be opened ({error.strerror}). Give the path of a readable file."
+            f"'{typed}' cannot be opened ({error.strerror}). Give the path of a readable file."
         ) from None
     limits.check_file_size(len(data))
     return data

@@ -189,6 +189,12 @@ def test_a_connection_in_the_wrong_place_is_not_repeated(arguments):
     assert status == 2 and "***" in error and "made-up" not in out + error
 
 
+def test_a_connection_too_long_for_a_file_name_is_not_repeated():
+    with pytest.raises(library.InputError) as caught:
+        library.read_table(f"dbname=crm password=made-up application_name={'x' * 300}")
+    assert "password=***" in str(caught.value) and "made-up" not in str(caught.value)
+
+
 def test_infinite_dates_negative_intervals_and_an_ascii_database(postgres):
     postgres.run(
         "DROP DATABASE IF EXISTS old",
