@@ -13,10 +13,8 @@ AGREEMENT = 1e-6  # relative; Clarabel stops at about 1e-8
 
 @dataclass(frozen=True, eq=False)
 class ReferenceFit:
-    """Clarabel's solution of an SVM, and the time that it took."""
+    """Clarabel's optimum of an SVM, and the time that it took."""
 
-    weights: Floats
-    intercept: float
     objective: float
     seconds: float
 
@@ -31,8 +29,8 @@ def solve_reference(
     """Fit the SVM on the columns of `x`. No weight is of the sign opposite to its `signs`."""
     import cvxpy as cp
 
-    start, width = time.perf_counter(), x.shape[1]
-    x = x if width else np.zeros((len(y), 1))
+    start = time.perf_counter()
+    x = x if x.shape[1] else np.zeros((len(y), 1))
     w, b, slack = cp.Variable(x.shape[1]), cp.Variable(), cp.Variable(len(y), nonneg=True)
     loss = svm.row_costs(y, row_weights) @ (cp.square(slack) if svm.loss == "squared" else slack)
     if isinstance(svm, Svr):
@@ -50,5 +48,4 @@ def solve_reference(
     # An interior-point method leaves each slack a little too large, which shows at an optimum of 0.
     slack.value = np.max([np.asarray(shortfall.value) for shortfall in shortfalls], axis=0).clip(0)
     objective = min(objective, float(np.asarray(program.objective.value)))
-    weights = np.asarray(w.value)[:width]
-    return ReferenceFit(weights, float(np.asarray(b.value)), objective, time.perf_counter() - start)
+    return ReferenceFit(objective, time.perf_counter() - start)
