@@ -11,7 +11,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from churnsift.core.base.errors import OptionError
-from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
 from churnsift.core.schema.names import find_column, matching
 from churnsift.core.settings import Direction
@@ -77,11 +76,11 @@ def directions(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int
     return implied | requested
 
 
-def twin_notices(table: Table, monotone: Mapping[str, Direction]) -> list[Notice]:
-    """Tell the user which twins each monotone rule also binds."""
+def twin_notes(table: Table, monotone: Mapping[str, Direction]) -> list[str]:
+    """Sentences on which twins each monotone rule also binds."""
     requested = _requested(table, monotone)
     return [
-        Notice("twins", f"The rule on '{name}' also holds for its near copy {listed(twins)}.")
+        f"The rule on '{name}' also holds for its near copy {listed(twins)}."
         for name in requested
         if (twins := [twin for twin in twins_of(table, name) if twin not in requested])
     ]

@@ -24,7 +24,7 @@ from churnsift.core.model.restating import make_formula
 from churnsift.core.schema.names import is_birth
 from churnsift.core.schema.options import Kind
 from churnsift.core.selection.certificate import Certificate
-from churnsift.core.selection.directions import twin_notices
+from churnsift.core.selection.directions import twin_notes
 from churnsift.core.selection.problem import Candidate, Selection, SelectionProblem
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.warmup import load_kernels
@@ -314,7 +314,7 @@ class Result:
             return self._cost_of_preferring
         free = self._without_rules(self._reselection_control)
         cost = [reselection.cost_of_rules(self.problem, self.selection, free)] if free else []
-        return " ".join([*cost, *self._twin_notes]) or None
+        return " ".join([*cost, *twin_notes(self.table, self.settings.monotone)]) or None
 
     @cached_property
     def _cost_of_preferring(self) -> str:
@@ -331,10 +331,6 @@ class Result:
             costs = (f"{cost_of(result.model.attributes):g}" for result in (self, own))
             text += f" The attributes cost {_instead(*costs)}."
         return text
-
-    @cached_property
-    def _twin_notes(self) -> list[str]:
-        return [notice.text for notice in twin_notices(self.table, self.settings.monotone)]
 
     @property
     def notices(self) -> list[Notice]:
