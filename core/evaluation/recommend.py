@@ -16,10 +16,9 @@ from churnsift.core.evaluation.c2_for_count import c2_for
 from churnsift.core.evaluation.cross_validation import Folds, GridPoint
 from churnsift.core.evaluation.grids import nearest_c1
 from churnsift.core.features.encoding import Shape
-from churnsift.core.metrics.base import formatted
+from churnsift.core.metrics.base import formatted, one_standard_error_choice
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.prepare import make_problem, make_rules
-from churnsift.core.selection.problem import PathPoint
 from churnsift.core.settings import EPSILON, MOST_PAIRED, TUNING, Settings, as_published
 from churnsift.core.table.table import Table
 from churnsift.core.targets.base import TargetType
@@ -214,10 +213,8 @@ def _published_capacity(table: Table, published: Settings, control: Control) -> 
     frontier = greedy.first_frontier(subsample_solver, problem.rules, control)
     steps = [step for step in frontier.steps if step.winner] or frontier.steps
     models = (problem.evaluated(step.winner, subsample_solver.refit(step.winner)) for step in steps)
-    path = [
-        PathPoint(step.units, model, None, False) for step, model in zip(steps, models, strict=True)
-    ]
-    return int(problem.pick(path).limit)
+    scores = [model.validation.of(problem.settings.metric) for model in models]
+    return steps[one_standard_error_choice(scores)].units
 
 
 def _with_size(table: Table, settings: Settings, option: _Option, control: Control) -> Settings:
