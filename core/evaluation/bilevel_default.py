@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from churnsift.core.base.weighted import effective_size, pick
+from churnsift.core.base.weighted import effective_size, or_ones, pick
 from churnsift.core.base.wording import counted, number
 from churnsift.core.evaluation.grids import PRICES, nearest_c1
 from churnsift.core.features.encoding import ramp_count
@@ -32,9 +32,7 @@ def _price(table: Table) -> float:
     adds by chance.
     """
     rows = known_rows(table)
-    weights = table.weights_of(rows)
-    if weights is None:
-        weights = np.ones(len(rows))
+    weights = or_ones(table.weights_of(rows), len(rows))
     clusters = table.clusters_of(rows)  # a customer's rows are one piece of evidence
     strata = filter(np.any, [table.strata[rows], ~table.strata[rows]])
     inverse_size = sum(1 / effective_size(weights[mask], pick(clusters, mask)) for mask in strata)

@@ -15,6 +15,7 @@ from churnsift.core.base.weighted import (
     auc_of_groups,
     cluster_sums,
     effective_size,
+    or_ones,
     pick,
     row_squares,
 )
@@ -77,7 +78,7 @@ def auc(
     beaten = (n - np.cumsum(stayers) + stayers / 2) / n
     beating = (np.cumsum(churners) - churners / 2) / p
     value, influence, sizes = float(auc_of_groups(churners, stayers)), np.empty(len(y)), []
-    w = np.ones(len(y)) if w is None else w
+    w = or_ones(w, len(y))
     for total, rows, places in ((p, y > 0, beaten), (n, y <= 0, beating)):
         weights = w[rows]
         size = effective_size(weights, pick(clusters, rows))
@@ -119,7 +120,7 @@ def tally_squares(
     if w is None and clusters is None:
         return tally(flags, churned, None)
     cells = None if clusters is None else 4 * clusters + 2 * churned + flags
-    return tally(flags, churned, row_squares(np.ones(len(flags)) if w is None else w, cells))
+    return tally(flags, churned, row_squares(or_ones(w, len(flags)), cells))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.weighted import cluster_sums, effective_size
+from churnsift.core.base.weighted import cluster_sums, effective_size, or_ones
 from churnsift.core.metrics.base import Z_STRICT, Estimate, Measure, Metrics, Z
 from churnsift.core.svm.tolerances import SCORE
 
@@ -119,7 +119,7 @@ def regression_metrics(
 ) -> RegressionMetrics:
     """Evaluate predictions of `y`. Both are measured from the training average, in units of
     `spread`."""
-    w = np.ones(len(y)) if w is None else w
+    w = or_ones(w, len(y))
 
     def estimates(guess: Floats) -> dict[str, Estimate]:
         return {

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from churnsift.core.base.arrays import Flags, Floats, Ints, Marks
+from churnsift.core.base.weighted import or_ones
 from churnsift.core.features.packed import Encoded
 
 Loss = Literal["hinge", "squared"]
@@ -46,7 +47,7 @@ class Svm:
 
     def row_costs(self, y: Floats, row_weights: Floats | None = None) -> Floats:
         """Each row's cost cᵢ. If `balanced`, each class carries half of the total."""
-        weights = np.ones(len(y)) if row_weights is None else row_weights
+        weights = or_ones(row_weights, len(y))
         if self.balanced:
             churners, total = weights[y > 0].sum(), weights.sum()
             weights = weights * total / (2.0 * np.where(y > 0, churners, total - churners))
