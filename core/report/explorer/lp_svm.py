@@ -14,6 +14,7 @@ from churnsift.core.evaluation.recommend import TOLERANCE_UNCAPPED
 from churnsift.core.report.explorer.base import MOST_MODELS, Explorer, price_range, short, showing
 from churnsift.core.report.explorer.feed import Json
 from churnsift.core.report.text import sentences
+from churnsift.core.report.text.influence import Influences
 from churnsift.core.report.text.path import C1_TITLE, C2_TITLE, EPSILON_TITLE, PathTables
 from churnsift.core.schema.display import Names
 from churnsift.core.selection.problem import Candidate, PathPoint
@@ -173,9 +174,9 @@ class PlaneExplorer(Explorer):
             *path.points,
         ):
             points.setdefault(point.model.attributes, point)
-        models = []
+        models, influences = [], Influences(result.problem.dataset)
         for attributes, point in list(points.items())[: MOST_MODELS + 1]:
-            model = self.describe(showing(result, point.model), path.influences)
+            model = self.describe(showing(result, point.model), influences)
             if not attributes:  # its headline says it all, and the charts need not make room
                 model["cautions"] = []
             model |= self._place(path, point.model) | {"isProven": point.proven}

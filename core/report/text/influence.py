@@ -5,7 +5,7 @@ score. A pair counts half for each side. It has no sign, since a category or a c
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,9 @@ SAMPLE = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Influences:
-    """Measures the influences of models on one dataset, and caches them."""
+    """Measures the influences of models on one dataset, all on the same sample of its rows."""
 
     dataset: Dataset
-    _cache: dict[Candidate, dict[str, float]] = field(default_factory=dict)
 
     @cached_property
     def _rows(self) -> Sample:
@@ -33,16 +32,14 @@ class Influences:
 
     def of(self, model: Candidate) -> dict[str, float]:
         """The influence of each of a model's attributes, by its name."""
-        if model not in self._cache:
-            fit, rows, encoding = model.fit, self._rows, self.dataset.encoding
-            joint, influences = fit.pairs.variances(rows.encoded) if fit.pairs else {}, {}
-            for j in model.attributes:
-                part = part_of(rows.encoded, encoding.span(j), fit.weights[encoding.span(j)])
-                part -= np.average(part, weights=rows.w)
-                variance = np.average(part**2, weights=rows.w) + joint.get(j, 0.0)
-                influences[encoding.names[j]] = float(variance) ** 0.5 * encoding.score_unit
-            self._cache[model] = influences
-        return self._cache[model]
+        fit, rows, encoding = model.fit, self._rows, self.dataset.encoding
+        joint, influences = fit.pairs.variances(rows.encoded) if fit.pairs else {}, {}
+        for j in model.attributes:
+            part = part_of(rows.encoded, encoding.span(j), fit.weights[encoding.span(j)])
+            part -= np.average(part, weights=rows.w)
+            variance = np.average(part**2, weights=rows.w) + joint.get(j, 0.0)
+            influences[encoding.names[j]] = float(variance) ** 0.5 * encoding.score_unit
+        return influences
 
     def table(self, models: Sequence[Candidate]) -> pd.DataFrame:
         """A row for each model, and a column for each attribute in the order that they enter,

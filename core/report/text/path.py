@@ -1,7 +1,7 @@
 """LP-SVM's path as tables. `charts.path_charts` draws them."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -42,16 +42,10 @@ class C2Range:
 
 @dataclass(frozen=True, eq=False)
 class PathTables:
-    """The chart tables of a path. Each is made once, however often the sliders move."""
+    """The tables of a path, each made when it is first needed."""
 
     problem: SelectionProblem
     points: tuple[PathPoint, ...]
-    _capped: "dict[int, PathTables]" = field(default_factory=dict)
-
-    @cached_property
-    def influences(self) -> Influences:
-        """The cache of the attributes' influences on this path's dataset."""
-        return Influences(self.problem.dataset)
 
     @cached_property
     def c2_ranges(self) -> list[C2Range]:
@@ -65,21 +59,15 @@ class PathTables:
         """The path up to `cap` attributes. With unequal costs, the whole path."""
         if cap is None or not self.problem.rules.even or cap >= self.points[-1].limit:
             return self
-        if cap not in self._capped:
-            points = tuple(p for p in self.points if p.limit <= cap) or self.points[:1]
-            self._capped[cap] = replace(self, points=points, _capped={})
-        return self._capped[cap]
-
-    @cached_property
-    def _c2_steps(self) -> dict[float, C2Range]:
-        """One round C2 for each model that C2 can give, ascending."""
-        steps = {round_within(span.low, span.high): span for span in reversed(self.c2_ranges)}
-        return {c2: span for c2, span in steps.items() if c2 is not None}
+        points = tuple(p for p in self.points if p.limit <= cap) or self.points[:1]
+        return PathTables(self.problem, points)
 
     def c2_for(self, model: Candidate) -> float | None:
         """A round C2 at which this model is the best, if there is any."""
-        steps = self._c2_steps.items()
-        return next((c2 for c2, span in steps if span.model.attributes == model.attributes), None)
+        for span in self.c2_ranges:
+            if span.model.attributes == model.attributes:
+                return round_within(span.low, span.high)
+        return None
 
     def skipped_at(self, model: Candidate) -> float:
         """For a model that no C2 gives, the C2 at which the best set jumps past its size."""
@@ -130,7 +118,8 @@ class PathTables:
         ticks, models = [f"{p.limit:g}" for p in points], [p.model for p in points]
         proven = [point.proven for point in points]
         title = "Count" if self.problem.rules.even else "Cost"
-        return FeaturePath(title, ticks, models, proven, self.influences.table(models))
+        influences = Influences(self.problem.dataset).table(models)
+        return FeaturePath(title, ticks, models, proven, influences)
 
     @property
     def limit_title(self) -> str:
