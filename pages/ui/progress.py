@@ -100,19 +100,14 @@ def watch(
     poll(job.slot, draw)
 
 
-def follow(
-    job: Job[Any],
-    seconds: float = 0.0,
-    changed: Callable[[], bool] = lambda: False,
-    was_running: bool = False,
-) -> bool:
+def follow(job: Job[Any], seconds: float = 0.0) -> bool:
     """Wait up to `seconds` for a job, and return whether it has ended without a stop or an error.
 
     While it runs, show its progress as `watch` does. After a stop or an error, draw a button that
     clears its slot. So this suits a job that its view starts whenever it is drawn.
     """
-    done = wait(job, seconds) and not was_running
-    watch(job, changed, not done)
+    done = wait(job, seconds)
+    watch(job, was_running=not done)
     if done and (job.control.stopped or job.error):
         with show.row():
             if job.control.stopped:

@@ -15,7 +15,7 @@ MOST_ENDS = 6  # names at the lines' ends
 STEEPEST = 0.68  # the sine of the names' slant
 LONGEST_NAME = 24  # characters
 # In pixels. WIDTH is about the narrowest that the figure is drawn.
-LETTER_WIDTH, LINE_HEIGHT, TOP_MARGIN, AXIS_WIDTH, WIDTH = 6.2, 12.5, 26, 72, 575
+LETTER_WIDTH, LINE_HEIGHT, TOP_MARGIN, AXIS_WIDTH, WIDTH, HEIGHT = 6.2, 12.5, 26, 72, 575, 380
 
 
 def _line(path: FeaturePath, name: str, colour: str) -> style.Trace:
@@ -65,10 +65,7 @@ def _entry_labels(
 
 
 def feature_path_figure(
-    path: FeaturePath,
-    colours: Mapping[str, str],
-    place: int | None = None,
-    height: int = 380,
+    path: FeaturePath, colours: Mapping[str, str], place: int | None = None
 ) -> go.Figure:
     """A line for each attribute's influence along the path, with the model at `place` shaded."""
     table, last = path.influences, len(path.models) - 1
@@ -80,7 +77,7 @@ def feature_path_figure(
     leaders, ticks, below = _entry_labels(path, names, colours, left, plot)
     labels = {  # one trace of text draws much faster than as many annotations
         "x": [last + 0.4] * len(ends),
-        "y": style.spread_within(ends.tolist(), top * 15 / (height - below - TOP_MARGIN), 0, top),
+        "y": style.spread_within(ends.tolist(), top * 15 / (HEIGHT - below - TOP_MARGIN), 0, top),
         "text": [style.literal(name, LONGEST_NAME) for name in ends.index],
         "mode": "text",
         "textposition": "middle right",
@@ -101,7 +98,7 @@ def feature_path_figure(
     title = style.label(f"<b>{path.title}</b>", 1, 1, **beside)
     return style.figure(
         [*(_line(path, name, colours[name]) for name in names), leaders, labels],
-        height,
+        HEIGHT,
         xaxis=style.axis(
             showgrid=False, tickfont={"size": 12, "color": style.MUTED}, **ticks, **x_range
         ),

@@ -1,7 +1,7 @@
 """Sentences and phrases about a selection. They are plain text, which each medium escapes."""
 
 from churnsift.core.base.wording import at_most, counted
-from churnsift.core.metrics.base import MEASURES, SHARES, Estimate, Measure, formatted
+from churnsift.core.metrics.base import MEASURES, Estimate, Measure, formatted
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.bilevel.search import describe_score
 from churnsift.core.selection.certificate import Certificate
@@ -98,11 +98,6 @@ def gap(point: PathPoint) -> str:
 def title(measure: Measure) -> str:
     """A measure's name, with a capital."""
     return MEASURES[measure][0].upper() + MEASURES[measure][1:]
-
-
-def difference(gap: float, measure: Measure) -> str:
-    """Format a difference in a measure: in percentage points, if that is a share."""
-    return f"{100 * gap:.1f} points" if measure in SHARES else formatted(gap, measure)
 
 
 def interval(estimate: Estimate, measure: Measure) -> str:

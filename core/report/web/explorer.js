@@ -21,6 +21,8 @@ const CONFIG = { displayModeBar: false, doubleClick: false }; // given once, sin
 
 export class Explorer {
   state = new State();
+  /** @type {(at: Position) => void} Called when the hand lets go at another position. */
+  report = () => {};
   /** @type {Set<Element>} */ #held = new Set(); // a press on one control comes before the last one hears of its end
   #owesServer = false; // its position is still to be taken, once no hand is on a control
   /** @type {Plotly | undefined} */ #plotly;
@@ -36,12 +38,10 @@ export class Explorer {
   /**
    * @param {HTMLElement} root The markup of `explorer.html`.
    * @param {Content} content
-   * @param {(at: Position) => void} report Called when the hand lets go at another position.
    */
-  constructor(root, content, report = () => {}) {
+  constructor(root, content) {
     const { state } = this;
     this.root = root;
-    this.report = report;
     this.take(content);
     /** @type {Hand} */
     const hand = { hold: (what) => this.#hold(what), moved: () => this.#redraw(), release: (what) => this.#release(what) };
