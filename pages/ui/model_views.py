@@ -69,17 +69,10 @@ def keep_buttons(result: Result, study: Study, stale: bool) -> None:
     widgets.button(label, "pin", pin, bool(known) or stale or useless, help=help_)
 
 
-def is_revealed(result: Result) -> bool:
-    """Whether the user has revealed this model's test scores."""
-    return state.current().choices.move("revealed", {}, Keywords())[0] == result.fit_identity
-
-
 def reveal_button(result: Result) -> bool:
     """Draw the button that reveals or hides test scores, and tell whether they are revealed."""
-    revealed, reveal = (
-        is_revealed(result),
-        state.current().choices.move("revealed", {}, Keywords())[1],
-    )
+    revealed_fit, reveal = state.current().choices.move("revealed", {}, Keywords())
+    revealed = revealed_fit == result.fit_identity
     label = "Hide test scores" if revealed else "Reveal test scores"
     toggle = partial(reveal, {} if revealed else result.fit_identity)
     widgets.button(label, "reveal", toggle, help=HELP["reveal"], width="stretch")

@@ -33,12 +33,6 @@ def headline_html(text: str) -> str:
     return f'<h1 class="cs-headline">{escape(text)}</h1>'
 
 
-def note_html(text: str | Notice, tone: Tone = "info") -> str:
-    """The HTML of a note, coloured by its tone."""
-    role = "alert" if tone in ("warning", "error") else "status"
-    return f'<div class="cs-note cs-{tone}" role="{role}">{escape(on_page(text))}</div>'
-
-
 def lead_html(text: str) -> str:
     """The HTML of the paragraph under a headline."""
     return f'<p class="cs-lead">{escape(text)}</p>'
@@ -70,7 +64,8 @@ def headline(text: str) -> None:
 
 def note(text: str | Notice, tone: Tone = "info") -> None:
     """Draw a note, coloured by its tone."""
-    st.html(note_html(text, tone))
+    role = "alert" if tone in ("warning", "error") else "status"
+    st.html(f'<div class="cs-note cs-{tone}" role="{role}">{escape(on_page(text))}</div>')
 
 
 def figures(numbers: Sequence[Figure]) -> None:
