@@ -1,7 +1,6 @@
 """Scoring with a final model, and saving and loading it."""
 
 import os
-from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self, cast
 
@@ -18,8 +17,7 @@ from churnsift.core.model.base import Model
 from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.formats import version_3
 from churnsift.core.model.scoring.customer_scores import CustomerScores, Scored
-from churnsift.core.model.scoring.predictions import Predictions
-from churnsift.core.model.scoring.scoring import RecordSources, score_file
+from churnsift.core.model.scoring.scoring import score_file, score_table_or_records
 from churnsift.core.records.sources import Sources
 from churnsift.core.table.table import Table
 from churnsift.core.targets import TARGET_TYPES
@@ -41,20 +39,6 @@ class SavedModel(Model):
         return f"<churnsift model of {listed(self.attributes, 10)}>"
 
     __str__ = __repr__
-
-    @abstractmethod
-    def apply(
-        self,
-        source: Source | None,
-        records: RecordSources,
-        all_dates: bool,
-        reading: dict[str, Any],
-    ) -> Predictions:
-        """Score the table `source` or, for a model of a built table, the new `records`.
-
-        `records` holds the customers, snapshots and events. The other parameters are as for
-        `score`.
-        """
 
     def as_values(self, scored: Scored) -> Scored:
         """The `scored` customers, with this model's predictions added as their value.
@@ -104,7 +88,10 @@ class SavedModel(Model):
         """
         if isinstance(source, Table):
             raise OptionError("A table lacks its unlabelled rows. Score the file or the DataFrame.")
-        scored = shown = self.apply(source, (customers, snapshots, events), all_dates, reading)
+        kind, records = self.target_type.model.PREDICTIONS, (customers, snapshots, events)
+        scored = shown = score_table_or_records(
+            kind, self, source, reading, records, None, all_dates
+        )
         if not_left:
             self.target_type.require("leavers", "not_left")
             everyone = cast(CustomerScores, scored)

@@ -60,7 +60,7 @@ def score_model_table(
     """Score every row of the file that `result` was made from, those without a label too."""
     options = result.table.options
     scored = score_grid(
-        model, open_grid(source, options), options, value_column, is_model_table=True
+        RiskScores, model, open_grid(source, options), options, value_column, is_model_table=True
     )
     load_kernels(bilevel=False)
     return _with_held_out(scored, result, control or Control())

@@ -10,9 +10,10 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.campaign.campaign import ControlGroup
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.io.source import Source
+from churnsift.core.model.base import Model
 from churnsift.core.model.scoring.customer_scores import Scored
 from churnsift.core.model.scoring.predictions import Predictions
-from churnsift.core.model.scoring.scoring import RecordSources
+from churnsift.core.model.scoring.scoring import RecordSources, Rows, score_table_or_records
 from churnsift.core.report.sections.section import Section
 from churnsift.core.saved_model import SavedModel
 
@@ -47,6 +48,12 @@ class ListRequest:
     keep_order: bool = False
     all_rows: bool = False
     not_left: bool = False
+
+    def score(self, kind: type[Rows], model: Model, all_dates: bool) -> Rows:
+        """Score the customers as this `kind` of rows, and read any value column too."""
+        return score_table_or_records(
+            kind, model, self.source, self.reading, self.records, self.prices.column, all_dates
+        )
 
     @property
     def is_list(self) -> bool:

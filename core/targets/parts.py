@@ -20,6 +20,7 @@ from churnsift.core.features.encoding import Encoding
 from churnsift.core.io.columns import WholeColumns
 from churnsift.core.io.grid import Grid
 from churnsift.core.metrics.base import Estimate, Measure, Metric, Metrics, Rule
+from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.model.sql.dialects import Dialect
 from churnsift.core.report.charts.spread import Spread, SpreadWords
 from churnsift.core.report.charts.style import Chart
@@ -126,11 +127,15 @@ class FittingPart(Protocol):
 
 
 class ModelPart(Protocol):
-    """The saved model, and its part of a SQL query."""
+    """The saved model, its predictions, and its part of a SQL query."""
 
     @property
     def MODEL(self) -> type[SavedModel]:
         """The class that a model file of this kind is loaded as."""
+
+    @property
+    def PREDICTIONS(self) -> type[Predictions]:
+        """The class of a file's rows under such a model."""
 
     def sql_opening(self, model: Any, label: str, sql: Dialect) -> list[str]:
         """The first lines of the query's comment. `label` is safe to put in one."""

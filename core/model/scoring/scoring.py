@@ -1,8 +1,6 @@
 """Reading a file the way that a saved model's table was read, and scoring it."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -11,10 +9,11 @@ from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import InputError, OptionError, Question, TableError
 from churnsift.core.base.wording import listed
 from churnsift.core.io.charset import WESTERN
-from churnsift.core.io.grid import Grid, TypedColumns
+from churnsift.core.io.grid import Grid
 from churnsift.core.io.source import Source
 from churnsift.core.model.base import Model
 from churnsift.core.model.classifier import Classifier
+from churnsift.core.model.scoring.customer_scores import CustomerScores
 from churnsift.core.model.scoring.mismatch import check_attributes
 from churnsift.core.model.scoring.moved_months import check_months
 from churnsift.core.model.scoring.predictions import Predictions
@@ -62,18 +61,7 @@ def _weights(model: Model, frame: pd.DataFrame) -> Floats | None:
     return weights if (weights >= 0).all() and weights.any() else None
 
 
-def read_columns(
-    model: Model, grid: Grid, options: TableOptions, value_column: str | None = None
-) -> tuple[TypedColumns, Floats | None, FileColumns]:
-    """Type a file's columns as the model's table had them. Also gives the rows' weights, and the
-    means to read the file's other columns later."""
-    check_months(model.columns, model.attributes, grid.names)
-    grid = with_items(grid, items_of(model.notations))
-    sheet = read_model_columns(grid, *_wanted(model, value_column), options)
-    return sheet, _weights(model, sheet.frame), FileColumns(grid, options.replace(kinds={}))
-
-
-def read_outcomes(
+def _outcomes(
     model: Model, frame: pd.DataFrame, weights: Floats | None, options: TableOptions
 ) -> tuple[tuple[Flags, Flags] | None, Question | None]:
     """A file's `CustomerScores.outcomes`, or else the question that its label raises.
@@ -91,36 +79,44 @@ def read_outcomes(
 
 
 def score_grid(
-    model: Classifier,
+    kind: type[Rows],
+    model: Model,
     grid: Grid,
     options: TableOptions,
-    value_column: str | None,
+    value_column: str | None = None,
     is_model_table: bool = False,
-) -> RiskScores:
-    """Score a file's cells. A file whose attributes are unlike in training is refused, unless it is
-    the model's own table."""
-    sheet, weights, file = read_columns(model, grid, options, value_column)
+) -> Rows:
+    """Type a file's cells as the model's table had them, and score them as this `kind` of rows.
+
+    A file whose attributes are unlike in training is refused, unless it is the model's own table.
+    """
+    check_months(model.columns, model.attributes, grid.names)
+    grid = with_items(grid, items_of(model.notations))
+    sheet = read_model_columns(grid, *_wanted(model, value_column), options)
     if value_column and not matching(value_column, list(sheet.frame.columns)):
         raise TableError(
             f"The file has no column '{value_column}' for the customer value. Add it, or give one "
             "value for all customers.",
             "value_column",
         )
-    outcomes, question = read_outcomes(model, sheet.frame, weights, options)
-    scored = RiskScores(model, sheet.frame, sheet.notices, weights, file, outcomes)
+    weights, file = _weights(model, sheet.frame), FileColumns(grid, options.replace(kinds={}))
+    scored = kind(model, sheet.frame, sheet.notices, weights, file)
+    if isinstance(scored, CustomerScores):
+        outcomes, question = _outcomes(model, sheet.frame, weights, options)
+        scored = replace(scored, outcomes=outcomes, label_question=question)
     if not is_model_table:
         check_attributes(model, scored.newest.frame, sheet.notations, options.keep)
-    return replace(scored, label_question=question) if question else scored
+    return scored
 
 
-def apply_to_file(
+def _score_source(
+    kind: type[Rows],
     model: Model,
     source: Source,
     value_column: str | None,
     reading: dict[str, Any],
-    apply: Callable[[Grid, TableOptions], Rows],
 ) -> Rows:
-    """Open a file, and return the result of calling `apply` with its grid and the reading options.
+    """Open a file, and score all its rows.
 
     Options about what values mean are inherited from the model's table, unless `reading` overrides
     them. Those about layout, such as the separator, are tried only if reading fails without them.
@@ -133,7 +129,7 @@ def apply_to_file(
         options = TableOptions.checked(**as_fitted.model_dump(include=fields) | given)
         lists = (item.column for item in items_of(trained.notations).values())
         grid = open_to_score(source, [*trained.kinds, *optional, *lists], options)
-        return apply(grid, options)
+        return score_grid(kind, model, grid, options, value_column)
 
     try:
         scored = read(MEANING_OPTIONS)
@@ -168,34 +164,36 @@ def score_file(
     model's table options, and may hold `TreatmentOptions`."""
     treatment = TreatmentOptions.among(reading)
     reading = {name: value for name, value in reading.items() if name not in dict(treatment)}
-    apply = partial(score_grid, model, value_column=value_column)
-    scored = apply_to_file(model, source, value_column, reading, apply)
+    scored = _score_source(RiskScores, model, source, value_column, reading)
     if treatment.keywords:  # a copy loses what has been computed so far
         scored = replace(scored, treatment=treatment)
     return scored if all_dates or not model.looks_ahead else scored.newest
 
 
-def apply_to_table_or_records(
-    apply: Callable[..., Rows],
+def score_table_or_records(
+    kind: type[Rows],
     model: Model,
     source: Source | None,
-    records: RecordSources,
-    all_dates: bool,
-    options: dict[str, Any],
+    reading: dict[str, Any],
+    records: RecordSources = (None, None, None),
+    value_column: str | None = None,
+    all_dates: bool = False,
 ) -> Rows:
-    """Call `apply`, which scores a file as `score_file` does, on either a table or the one that the
-    model's recipe builds from `records`."""
+    """Score either a table or the one that the model's recipe builds from `records`, as this `kind`
+    of rows. The other parameters are as for `score_file`."""
     if (source is None) == all(files is None for files in records):
         raise OptionError(
             "Give either a table to score or, for a model of a built table, new records.",
             *("customers", "snapshots", "events"),
         )
     if source is not None:
-        return apply(model, source, all_dates=all_dates, **options)
+        scored = _score_source(kind, model, source, value_column, reading)
+        return scored if all_dates or not model.looks_ahead else scored.newest
     purpose: Purpose = "both" if all_dates else "score"
-    built = build_from(*records, options, model.recipe, purpose)
+    built = build_from(*records, reading, model.recipe, purpose)
     gaps = [notice.text for notice in built.notices if notice.code == "absent-columns"]
     if gaps and (lost := [name for name in model.formula.sources if name not in built.frame]):
         raise TableError(f"{' '.join(gaps)} The model needs {listed(lost)}. Add that column.")
-    scored = apply(model, built.frame, all_dates=all_dates)
+    scored = _score_source(kind, model, built.frame, value_column, {})
+    scored = scored if all_dates else scored.newest
     return replace(scored, read_notices=(*scored.read_notices, *built.notices))

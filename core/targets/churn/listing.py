@@ -1,14 +1,11 @@
 """The list of customers by risk or, with prices, by the profit that their risk promises."""
 
-from functools import partial
-
 from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice
 from churnsift.core.campaign.campaign import CampaignPlan, ControlGroup
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.scoring.risk_scores import RiskScores
-from churnsift.core.model.scoring.scoring import apply_to_table_or_records, score_file
 from churnsift.core.report.text import campaign
 from churnsift.core.report.text.call_list import on_leavers, ranked_list
 from churnsift.core.targets.lists import ListRequest, RankedList
@@ -32,13 +29,9 @@ def ranked(model: Classifier, request: ListRequest, control: Control) -> RankedL
     """Rank the customers and, with prices or a control group, mark whom to call."""
     prices, economics, held_back = request.prices, request.prices.economics, request.control_group
     all_rows, is_list = request.all_rows, request.is_list
-    apply = partial(score_file, value_column=prices.column)
     # Earlier dates are not listed, but they tell what the campaign would have earned.
     every_date = all_rows or bool(economics and request.source)
-    sources = request.source, request.records
-    everyone = prices.valued(
-        apply_to_table_or_records(apply, model, *sources, every_date, request.reading)
-    )
+    everyone = prices.valued(request.score(RiskScores, model, every_date))
     risks = everyone.newest if model.looks_ahead and not all_rows else everyone
     listed = risks.remaining if is_list else risks
     listed = risks.rows(~risks.has_left) if all_rows and request.not_left else listed

@@ -1,18 +1,12 @@
 """The saved model of churn, and its part of a SQL query."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 from pydantic import model_validator
 
-from churnsift.core.io.source import Source
 from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.scoring.risk_scores import RiskScores
-from churnsift.core.model.scoring.scoring import (
-    RecordSources,
-    apply_to_table_or_records,
-    score_file,
-)
 from churnsift.core.model.sql.dialects import Dialect, case
 from churnsift.core.model.sql.query import curve_branches
 from churnsift.core.model.sql.selects import nested, select
@@ -28,17 +22,8 @@ class SavedClassifier(Classifier, SavedModel):
             raise ValueError("its parts must agree on whether it predicts a number")
         return self
 
-    def apply(
-        self,
-        source: Source | None,
-        records: RecordSources,
-        all_dates: bool,
-        reading: dict[str, Any],
-    ) -> RiskScores:
-        return apply_to_table_or_records(score_file, self, source, records, all_dates, reading)
 
-
-MODEL = SavedClassifier
+MODEL, PREDICTIONS = SavedClassifier, RiskScores
 
 
 def sql_opening(model: Classifier, label: str, sql: Dialect) -> list[str]:

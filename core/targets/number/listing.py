@@ -4,12 +4,12 @@ import numpy as np
 
 from churnsift.core.base.control import Control
 from churnsift.core.targets.lists import ListRequest, RankedList
-from churnsift.core.targets.number.model import Regressor
+from churnsift.core.targets.number.model import NumberPredictions, Regressor
 
 
 def ranked(model: Regressor, request: ListRequest, control: Control) -> RankedList:
     """Rank the customers, the highest prediction first."""
-    scored = model.apply(request.source, request.records, request.all_rows, request.reading)
+    scored = request.score(NumberPredictions, model, request.all_rows)
     listed = scored.current if request.is_list else scored
     rows = listed.order[: request.top]
     return RankedList(

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from propcache import cached_property
@@ -14,18 +13,12 @@ from churnsift.core.base.errors import InputError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import number, percent
-from churnsift.core.io.grid import Grid
-from churnsift.core.io.source import Source
 from churnsift.core.metrics.regression import RegressionMetrics
 from churnsift.core.model.scoring.customer_scores import Scored
-from churnsift.core.model.scoring.mismatch import check_attributes
 from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.model.scoring.scoring import (
     MEANING_OPTIONS,
-    RecordSources,
-    apply_to_file,
-    apply_to_table_or_records,
-    read_columns,
+    score_grid,
 )
 from churnsift.core.model.sql.dialects import Dialect, case
 from churnsift.core.model.sql.selects import nested, select
@@ -66,15 +59,6 @@ class Regressor(SavedModel):
         """The label's mean and standard deviation in the rows that the model was fitted on."""
         return Units(self.average, self.formula.spread or 1.0)
 
-    def apply(
-        self,
-        source: Source | None,
-        records: RecordSources,
-        all_dates: bool,
-        reading: dict[str, Any],
-    ) -> "NumberPredictions":
-        return apply_to_table_or_records(predict_file, self, source, records, all_dates, reading)
-
     def as_values(self, scored: Scored) -> Scored:
         assert scored.file
         trained = self.table_options.model_dump(include=MEANING_OPTIONS, exclude_defaults=True)
@@ -82,7 +66,7 @@ class Regressor(SavedModel):
         start = f"For the customer value, {self.subject}:"
         try:
             options = TableOptions.checked(**trained | given)
-            predicted = _predict_grid(self, scored.file.grid, options)
+            predicted = score_grid(NumberPredictions, self, scored.file.grid, options)
         except InputError as error:
             raise TableError(f"{start} {error.notice.text}", *error.notice.remedies) from None
         if self.subject in scored.model.attributes:
@@ -92,9 +76,6 @@ class Regressor(SavedModel):
         texts = [*self.cautions, *(notice.text for notice in (*predicted.drifted, *doubts))]
         notices = (Notice("value-model", f"{start} {text}") for text in texts)
         return replace(scored, frame=frame, value_notices=tuple(notices))
-
-
-MODEL = Regressor
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,19 +125,7 @@ class NumberPredictions(Predictions):
         )
 
 
-def _predict_grid(model: Regressor, grid: Grid, options: TableOptions) -> NumberPredictions:
-    sheet, weights, file = read_columns(model, grid, options)
-    predicted = NumberPredictions(model, sheet.frame, sheet.notices, weights, file)
-    check_attributes(model, predicted.newest.frame, sheet.notations, options.keep)
-    return predicted
-
-
-def predict_file(
-    model: Regressor, source: Source, all_dates: bool = False, **reading: Any
-) -> NumberPredictions:
-    """Predict the number for a file's customers. `reading` overrides table options."""
-    predicted = apply_to_file(model, source, None, reading, partial(_predict_grid, model))
-    return predicted if all_dates or not model.looks_ahead else predicted.newest
+MODEL, PREDICTIONS = Regressor, NumberPredictions
 
 
 def sql_opening(model: Regressor, label: str, sql: Dialect) -> list[str]:

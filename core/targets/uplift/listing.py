@@ -10,7 +10,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.report.text.call_list import on_leavers
 from churnsift.core.targets.lists import ListRequest, RankedList
 from churnsift.core.targets.uplift import sections
-from churnsift.core.targets.uplift.model import UpliftModel
+from churnsift.core.targets.uplift.model import UpliftModel, UpliftScores
 from churnsift.core.targets.uplift.plan import USUAL_CONTROL, UpliftPlan
 
 
@@ -24,8 +24,7 @@ def ranked(model: UpliftModel, request: ListRequest, control: Control) -> Ranked
         raise OptionError("This model has each customer's own uplift. Leave that out.", "save_rate")
     if held_back.is_unset:
         held_back = replace(held_back, share=USUAL_CONTROL)
-    scored = model.apply(request.source, request.records, request.all_rows, request.reading)
-    scored = prices.valued(scored.with_values(prices.column))
+    scored = prices.valued(request.score(UpliftScores, model, request.all_rows))
     listed = scored.remaining if request.is_list else scored
     listed = scored.rows(~scored.has_left) if request.all_rows and request.not_left else listed
     is_current = listed.frame.index.isin(scored.remaining.frame.index)

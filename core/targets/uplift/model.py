@@ -1,9 +1,8 @@
 """The saved model of uplift, the customers that it has scored, and its part of a SQL query."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Annotated, Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Self
 
 import numpy as np
 from propcache import cached_property
@@ -11,27 +10,14 @@ from pydantic import Field, model_validator
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.record import Record
-from churnsift.core.io.grid import Grid
-from churnsift.core.io.source import Source
 from churnsift.core.metrics.base import POINTS, Estimate
 from churnsift.core.model.leaving import LeavingModel
 from churnsift.core.model.scoring.customer_scores import CustomerScores
-from churnsift.core.model.scoring.mismatch import check_attributes
-from churnsift.core.model.scoring.scoring import (
-    RecordSources,
-    apply_to_file,
-    apply_to_table_or_records,
-    read_columns,
-    read_outcomes,
-)
 from churnsift.core.model.sql.comment import harmless
 from churnsift.core.model.sql.dialects import Dialect, case
 from churnsift.core.model.sql.selects import nested, select
 from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.display import REAL
-from churnsift.core.schema.names import find_column
-from churnsift.core.schema.options import TableOptions
-from churnsift.core.table.load import TrainedColumns
 from churnsift.core.table.treatment import UPLIFT_COLUMN
 from churnsift.core.targets.uplift.groups import TrialCounts
 from churnsift.core.targets.uplift.qini import SHARES, UpliftMetrics
@@ -86,18 +72,6 @@ class UpliftModel(LeavingModel, SavedModel):
     def subject(self) -> str:
         return UPLIFT_COLUMN
 
-    def apply(
-        self,
-        source: Source | None,
-        records: RecordSources,
-        all_dates: bool,
-        reading: dict[str, Any],
-    ) -> "UpliftScores":
-        return apply_to_table_or_records(_score_file, self, source, records, all_dates, reading)
-
-
-MODEL = UpliftModel
-
 
 @dataclass(frozen=True, eq=False)
 class UpliftScores(CustomerScores):
@@ -124,30 +98,8 @@ class UpliftScores(CustomerScores):
     def realised_sentence(self) -> None:
         return None  # outcomes say nothing of an uplift without a control group
 
-    def with_values(self, column: str | None) -> Self:
-        """These customers with a column of the file read as numbers, to serve as their value."""
-        if (
-            column is None
-            or (name := find_column(column, self.columns, "value_column")) in self.frame
-        ):
-            return self
-        values = self.column(name, TrainedColumns({name: "number"}))
-        return replace(self, frame=self.frame.assign(**{name: values}))
 
-
-def _score_grid(model: UpliftModel, grid: Grid, options: TableOptions) -> UpliftScores:
-    sheet, weights, file = read_columns(model, grid, options)
-    outcomes = read_outcomes(model, sheet.frame, weights, options)
-    scored = UpliftScores(model, sheet.frame, sheet.notices, weights, file, *outcomes)
-    check_attributes(model, scored.newest.frame, sheet.notations, options.keep)
-    return scored
-
-
-def _score_file(
-    model: UpliftModel, source: Source, all_dates: bool, **reading: Any
-) -> UpliftScores:
-    scored = apply_to_file(model, source, None, reading, partial(_score_grid, model))
-    return scored if all_dates or not model.looks_ahead else scored.newest
+MODEL, PREDICTIONS = UpliftModel, UpliftScores
 
 
 def sql_opening(model: UpliftModel, label: str, sql: Dialect) -> list[str]:

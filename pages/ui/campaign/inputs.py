@@ -10,6 +10,7 @@ import streamlit as st
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.model.scoring.risk_scores import RiskScores
+from churnsift.core.model.scoring.scoring import score_table_or_records
 from churnsift.core.monitoring.check import Check, check
 from churnsift.core.report.charts.palette import model_colours
 from churnsift.core.saved_model import SavedModel, load
@@ -19,7 +20,7 @@ from churnsift.core.session.refit import read_like, select_again
 from churnsift.core.session.uploads import Upload
 from churnsift.core.study.result import Result
 from churnsift.core.targets.churn.model import SavedClassifier
-from churnsift.core.targets.number.model import NumberPredictions, Regressor, predict_file
+from churnsift.core.targets.number.model import NumberPredictions, Regressor
 from churnsift.core.targets.uplift.model import UpliftModel, UpliftScores
 from churnsift.pages.ui import progress
 from churnsift.pages.ui.visit.jobs import Job
@@ -166,7 +167,9 @@ def predicting(visit: Visit, kept: KeptRegressor) -> Job[NumberPredictions | Que
     reading = kept.customers.reading(upload)
 
     def read() -> NumberPredictions:
-        predicted = predict_file(kept.model, upload.content, False, **reading).current
+        predicted = score_table_or_records(
+            NumberPredictions, kept.model, upload.content, reading
+        ).current
         _ = predicted.ranks, predicted.notices, predicted.realised  # here, and not on the page
         return predicted
 
@@ -180,12 +183,11 @@ def ranking(visit: Visit, kept: KeptUplift) -> Job[UpliftScores | Question] | No
     reading, values = kept.customers.reading(upload), visit.campaign.value_source(visit.models)
 
     def read() -> UpliftScores:
-        scored = kept.model.apply(upload.content, (None, None, None), False, reading)
-        scored = (
-            values.as_values(scored)
-            if isinstance(values, SavedModel)
-            else scored.with_values(values)
+        column = values if isinstance(values, str) else None
+        scored = score_table_or_records(
+            UpliftScores, kept.model, upload.content, reading, value_column=column
         )
+        scored = values.as_values(scored) if isinstance(values, SavedModel) else scored
         _ = scored.remaining.ranks, scored.remaining.notices  # here, and not on the page
         return scored
 
