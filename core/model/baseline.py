@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.record import Record
-from churnsift.core.base.weighted import effective_size, pick, row_squares
+from churnsift.core.base.weighted import effective_size, or_ones, pick, row_squares
 from churnsift.core.features.folds import known_rows
 from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
 from churnsift.core.model.calibration import Calibration
@@ -97,7 +97,7 @@ def segment_sums(
     They hold each segment's effective sample size, and its churners and expected churners scaled to
     that size. `codes` gives each row's segment, `w` its weight, and `clusters` its customer.
     """
-    w = np.ones(len(codes)) if w is None else w
+    w = or_ones(w, len(codes))
     sums = np.array([np.bincount(codes, w * values, size) for values in (1, churned, risks)])
     within = None if clusters is None else group_codes(clusters * size + codes)
     squares = np.bincount(codes, row_squares(w, within), size)
@@ -118,7 +118,7 @@ def fit_slopes(
 ) -> list[Slope]:
     """Each part's slope in a logistic regression of churn on the columns of `parts`. Fitted by
     Newton's method, since scikit-learn gives no standard errors."""
-    w = np.ones(len(churned)) if w is None else w
+    w = or_ones(w, len(churned))
     w = w * effective_size(w, clusters) / w.sum()
     scale = np.where(parts.std(axis=0) > 1e-6, parts.std(axis=0), 1.0)
     x = np.column_stack([np.ones(len(parts)), (parts - parts.mean(axis=0)) / scale])

@@ -16,7 +16,7 @@ from scipy import special, stats
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import InputError, OptionError
-from churnsift.core.base.weighted import effective_size, pick, row_squares
+from churnsift.core.base.weighted import effective_size, or_ones, pick, row_squares
 from churnsift.core.metrics.base import Estimate, share
 from churnsift.core.metrics.classification import auc
 from churnsift.core.model.baseline import BINS, Segmented, makes_segments, segment_sums
@@ -176,7 +176,7 @@ def miss_p_value(sums: Floats, training_size: Floats | float = math.inf) -> Floa
 
 def _weights_and_clusters(scored: RiskScores, rows: Flags) -> tuple[Floats, Ints | None]:
     """These rows' weights, and the clusters in which they are not independent."""
-    w = np.ones(rows.sum()) if scored.weights is None else scored.weights[rows]
+    w = or_ones(pick(scored.weights, rows), rows.sum())
     return w, pick(scored.dependent_rows, rows)
 
 

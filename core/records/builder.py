@@ -14,7 +14,6 @@ from churnsift.core.base.wording import counted, listed
 from churnsift.core.records import checks
 from churnsift.core.records.built import BuiltTable
 from churnsift.core.records.combining import combine_files
-from churnsift.core.records.days import day_of
 from churnsift.core.records.decisions import CHANGE_THE_LABEL, BuildNotes
 from churnsift.core.records.evidence.purges import days_with_leavers, purged_files
 from churnsift.core.records.evidence.subscriptions import find_grace
@@ -31,6 +30,7 @@ from churnsift.core.records.sql.attributes import AttributeSql, attributes_of
 from churnsift.core.records.sql.calendar import MONTH
 from churnsift.core.schema import limits
 from churnsift.core.schema.recipe import AS_OF, Recipe
+from churnsift.core.table.values.ages import day_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -79,11 +79,6 @@ def share_of_firsts(days: Ints, counts: Ints) -> float:
     return float(counts[_year_month_day(days.astype(float))[2] == 0].sum() / max(counts.sum(), 1))
 
 
-def day_of(date: str) -> int:
-    """An ISO date as days since 1970."""
-    return int(np.datetime64(date, "D").astype(int))
-
-
 def _year_month_day(days: Floats) -> tuple[Ints, Ints, Ints]:
     """The year, month and day, each counted from 0."""
     dates = np.nan_to_num(days).astype("M8[D]")

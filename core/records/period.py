@@ -14,11 +14,12 @@ import pyarrow as pa
 from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed, shown
-from churnsift.core.records.days import day_counts, day_of, ends_of_months
+from churnsift.core.records.days import day_counts, ends_of_months
 from churnsift.core.records.keys import Records, find_label_source
 from churnsift.core.records.sql import calendar
 from churnsift.core.records.sql.attributes import TREND
 from churnsift.core.records.sql.calendar import EXITS, FEWEST_DATES, LEAVINGS, NOTICES, STRAY_GAP
+from churnsift.core.table.values.ages import day_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

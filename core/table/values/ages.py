@@ -50,9 +50,9 @@ class FileDate(NamedTuple):
         return f"{shown(self.day, 'date')}, {self.source}"
 
 
-def day_of(date: str) -> float:
+def day_of(date: str) -> int:
     """An ISO date as days since 1970."""
-    return float(np.datetime64(date, "D").astype(int))
+    return int(np.datetime64(date, "D").astype(int))
 
 
 def infer_file_date(
