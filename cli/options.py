@@ -61,7 +61,10 @@ def expands(**builders: Command) -> Callable[[Command], Command]:
 
 def share(text: str) -> float:
     """Parse a share that is typed as 0.1 or as 10%."""
-    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise typer.BadParameter(f"'{text}' is not a share. Give one such as 0.1 or 10%.") from None
 
 
 share_option = functools.partial(option, parser=share, metavar="SHARE")

@@ -124,6 +124,16 @@ def test_score_lists_those_who_have_not_left_unless_asked(tmp_path):
         listing
     )
     assert "cannot be 10" in command("score", model, file, "--control", 10)[2]
+    assert "is not a share" in command("score", model, file, "--control", "a tenth")[2]
+    assert run("--control", "10%", "--carry", "churn")[0].equals(listing)
+
+
+def test_a_list_that_is_cut_short_is_worth_only_its_own_calls(tmp_path):
+    own()[0].model.save(model := tmp_path / "m.json")
+    FRAME.drop(columns="churn").to_csv(file := tmp_path / "t.csv", index=False)
+    _, out, err = command("score", model, file, "--value", 5000, "--top", 10)
+    profit = pd.read_csv(io.StringIO(out))["expected_profit"].sum()
+    assert f"contact 10 of 900 customers, for an expected profit of {profit:,.0f}" in err
 
 
 def test_assumptions_are_printed_as_given():

@@ -8,20 +8,26 @@ from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.report.text import campaign
 from churnsift.core.report.text.call_list import on_leavers, ranked_list
+from churnsift.core.table.treatment import CALL, CALLED
 from churnsift.core.targets.lists import ListRequest, RankedList
 
 
 def _on_profit(
-    everyone: RiskScores, economics: Economics, control_group: ControlGroup, control: Control
+    everyone: RiskScores,
+    economics: Economics,
+    control_group: ControlGroup,
+    most: int | None,
+    control: Control,
 ) -> list[Notice]:
-    """Notices on what the best call list is worth."""
+    """Notices on what the best call list is worth, if it has at `most` so many calls."""
     if everyone.has_table_totals:
         from churnsift.core.study.model_table import recognise_model_table  # it imports the solver
 
         everyone = recognise_model_table(everyone, control)
     plan = CampaignPlan.of(everyone, economics, control_group)
+    count = plan.best if most is None else min(plan.best, most)
     writers = campaign.headline, campaign.evidence, campaign.listed
-    sentences = filter(None, (write(plan, plan.best) for write in writers))
+    sentences = filter(None, (write(plan, count) for write in writers))
     return [*plan.notices, *(Notice("profit", text) for text in sentences)]
 
 
@@ -46,5 +52,6 @@ def ranked(model: Classifier, request: ListRequest, control: Control) -> RankedL
         notices.append(Notice("trained-on", campaign.TRAINED_ON_NOTE))
     notices += on_list
     if economics:
-        notices += _on_profit(everyone, economics, held_back, control)
+        most = int((listing[CALL] == CALLED).sum()) if request.top else None
+        notices += _on_profit(everyone, economics, held_back, most, control)
     return RankedList(risks, listing, notices)
