@@ -43,6 +43,15 @@ def test_a_newer_version_is_refused(tmp_path):
     assert "newer churnsift" in err
 
 
+def test_another_table_is_not_taken_for_other_rules(tmp_path):
+    source, path = INPUTS / "clean.csv", tmp_path / "search.npz"
+    Study(load_table(source), Settings(), checkpoint=path).run()
+    with pytest.raises(InputError, match="different table"):
+        Study(load_table(source, TableOptions(drop=["months"])), Settings(), checkpoint=path).run()
+    with pytest.raises(InputError, match="different set of rules"):
+        Study(load_table(source), Settings(forbid=["months"]), checkpoint=path).run()
+
+
 def test_a_new_setting_is_part_of_the_identity_and_older_files_have_its_default(tmp_path):
     class Later(Settings):
         sparse: bool = False

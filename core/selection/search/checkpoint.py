@@ -68,9 +68,10 @@ def _identity(problem: SelectionProblem) -> dict[str, Any]:
     settings, rules = problem.settings, problem.rules
     priced = [settings.price] if problem.fees.any() else []
     return _settings(settings.model_copy(update={"c1": problem.svm.c1})) | {
-        "set of rules": [*map(list, (rules.costs, rules.required, rules.forbidden)), rules.budget],
         "aim": [settings.metric, settings.rule, *priced] if settings.method == "bilevel" else None,
         "table, split or preparation": data_digest(problem),
+        # Last, since the rules go by position, and so differ whenever the attributes do.
+        "set of rules": [*map(list, (rules.costs, rules.required, rules.forbidden)), rules.budget],
     }
 
 
