@@ -155,7 +155,8 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
             "may be recorded after the outcome, so they count only if you name them."
         )
         notes.append(Notice("new-columns", text, "segment"))
-    explained_fall = model.test.auc.value - max(check.auc.value, check.expected_auc)
+    before = min(model.test.auc.value, model.out_of_fold.auc.value)  # either may be luck
+    explained_fall = before - max(check.auc.value, check.expected_auc)
     if not check.auc_fell and explained_fall > AUC_GAP:
         text = (
             "These customers are more alike in risk than those of the model's table, as stayers "

@@ -28,7 +28,7 @@ HELP = {
     "recommended": "Moves the controls to the model that cross-validation chooses within your "
     "rules: the fewest attributes that do about as well as any. Test rows are not used.",
     "published": "Moves the controls to the papers' own model: straight lines and the hinge, with "
-    "the count that validation rows suggest.",
+    "the count that validation rows suggest, or else your limit on it.",
 }
 
 

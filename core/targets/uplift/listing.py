@@ -21,7 +21,9 @@ def ranked(model: UpliftModel, request: ListRequest, control: Control) -> Ranked
     """
     prices, held_back = request.prices, request.control_group
     if prices.economics and "save_rate" not in prices.economics.examples:
-        raise OptionError("This model has each customer's own uplift. Leave that out.", "save_rate")
+        raise OptionError(
+            "This model has each customer's own uplift, so give no save rate.", "save_rate"
+        )
     if held_back.is_unset:
         held_back = replace(held_back, share=USUAL_CONTROL)
     scored = prices.valued(request.score(UpliftScores, model, request.all_rows))
