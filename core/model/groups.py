@@ -16,7 +16,7 @@ from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, percent
 from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
-from churnsift.core.model.cells import MOST_NAMED, Cells, Run
+from churnsift.core.model.cells import MOST_NAMED, Cells, Run, excess_z, odds_ratio
 from churnsift.core.model.evidence import Count
 from churnsift.core.model.formula import FLAT, Effect, Formula
 from churnsift.core.schema.display import Names, all_of
@@ -25,7 +25,11 @@ from churnsift.core.table.values.customers import head_counts
 
 LEAST_Z = {1: 3.0, 2: 4.0}  # by the number of attributes: two offer far more groups to try
 LEAST_ODDS_RATIO = 1.4  # against everybody else; with many rows, any ratio would be significant
+LEAST_LIFT = 1.2  # in the odds, against everybody: a group of nearly all customers says nothing
+CLAUSE_ODDS_RATIO = 2.0  # of a pair's group, against either of its clauses alone
+BAND_LEAD = 1.0  # in standard errors, that a range with two ends must have over a simpler one
 LEAST_SHARE = 0.005  # of the customers, that a group must have
+PAIRS_TRIED, MOST_PAIRS = 15, 5  # the model's strongest, and those of them that get a group
 PEAK_BINS, PEAK_SHARE = 20, 0.005  # a rarer value is not worth an audience's attention
 RECURRING = 0.75  # with fewer customers for each row, as with contracts, groups are of rows
 
@@ -115,7 +119,7 @@ class GroupFinder:
     """Finds the groups in one table, and keeps its columns' bins for any number of models."""
 
     def __init__(self, table: Table) -> None:
-        self._table, self._cells = table, Cells(table)
+        self._table, self._cells = table, Cells(table, at_cliffs=True)
         self._known, self._weights = self._cells.known, self._cells.weights
         people = head_counts(np.zeros_like(self._known), 1, pick(table.customer_codes, self._known))
         self._fewest = max(FEWEST_CUSTOMERS, LEAST_SHARE * people[0])
@@ -130,20 +134,29 @@ class GroupFinder:
         _, customers, churners = (sums[np.ix_(*bins.values())].sum() for sums in cells)
         return Group(bins=bins, customers=float(customers), churners=float(churners))
 
+    def _are_bands(self, name: str, runs: Sequence[Run]) -> Floats:
+        """1 for each run that is a range of a number with both a low and a high end, else 0."""
+        bins = self._cells.bins(name)[0]
+        is_number = bins.kind != "category"
+        return np.array([is_number and 0 < r[0] <= r[-1] < bins.blank - 1 for r in runs], float)
+
     def _standing_out(self, names: Sequence[str]) -> tuple[float, Group | None]:
         """The z-score of the group whose churn stands out most, and that group; or 0 and None."""
-        runs, sums, (everyone, total, left) = self._cells.by_run(names, self._table.churned)
-        people, customers, churners = sums
-        share, rate = customers / total, left / total
-        usable = (people >= self._fewest) & (everyone - people >= FEWEST_CUSTOMERS)
-        stayers, other_churners = customers - churners, left - churners
-        other_stayers = total - customers - other_churners
-        usable &= churners * other_stayers > LEAST_ODDS_RATIO * other_churners * stayers
-        variance = (
-            np.where(usable, share * (1 - share), 1) * rate * (1 - rate) / self._cells.sample_size
-        )
-        z = np.where(usable, (churners / total - rate * share) / np.sqrt(variance), 0.0)
-        best = np.unravel_index(z.round(9).argmax(), z.shape)
+        cells, churned = self._cells, self._table.churned
+        runs, sums, totals = cells.by_run(names, churned)
+        scale = cells.sample_size / totals[1]
+        inside, everyone = scale * sums[1:], scale * totals[1:].reshape(2, *[1] * len(names))
+        usable = (sums[0] >= self._fewest) & (totals[0] - sums[0] >= FEWEST_CUSTOMERS)
+        usable &= odds_ratio(inside, everyone - inside) > LEAST_ODDS_RATIO
+        usable &= odds_ratio(inside, everyone) > LEAST_LIFT
+        for axis, name in enumerate(names if names[1:] else ()):  # each of two clauses must matter
+            alone = scale * np.expand_dims(cells.by_run([name], churned)[1][1:], 2 - axis)
+            usable &= odds_ratio(inside, alone) > CLAUSE_ODDS_RATIO
+            usable &= excess_z(inside, alone) > LEAST_Z[2]
+        z = np.where(usable, excess_z(inside, everyone), 0.0)
+        bands = sum(np.ix_(*map(self._are_bands, names, runs)))
+        merits = np.where(z >= LEAST_Z[len(names)], z - BAND_LEAD * bands, 0.0)
+        best = np.unravel_index(merits.round(9).argmax(), z.shape)
         if z[best] < LEAST_Z[len(names)]:
             return 0.0, None
         group = self._group({name: runs[axis][best[axis]] for axis, name in enumerate(names)})
@@ -195,11 +208,9 @@ class GroupFinder:
         """
         names, table = list(formula.inputs), self._table
         alone = {name: self._standing_out([name]) for name in names}
-        pairs = []
-        for pair in formula.main_pairs:
-            z, group = self._standing_out(pair.names)
-            if z > max(alone[name][0] for name in pair.names):
-                pairs.append(Driver(names=pair.names, group=group))
+        together = {p.names: self._standing_out(p.names) for p in formula.pairs[:PAIRS_TRIED]}
+        clearest = sorted(together, key=lambda pair: -together[pair][0])[:MOST_PAIRS]
+        pairs = [Driver(names=p, group=group) for p in clearest if (group := together[p][1])]
         drivers = [
             self._driver_of(t, group)
             for t in formula.terms

@@ -115,6 +115,39 @@ def test_an_effect_that_the_counts_do_not_bear_out_is_said_to_be_so(keep, shape)
     assert len(reasons) and not reasons.str.startswith("Total_Trans_Amt").any()
 
 
+def titles(keep, risk, **settings):
+    """The groups' titles, for 8,000 customers whose chance of leaving is `risk`."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"months": rng.integers(0, 80, 8000), "calls": rng.integers(0, 10, 8000)})
+    frame["plan"] = rng.choice(["Home", "Abroad"], len(frame), p=[0.85, 0.15])
+    frame["churn"] = np.where(rng.random(len(frame)) < risk(frame), "Yes", "No")
+    asked = {"require": ("months", "calls", "plan"), "loss": "squared", "shape": "pairs"}
+    check_model(
+        model := keep(frame, **asked | settings), frame, (frame["churn"] == "Yes").to_numpy()
+    )
+    return [driver.title for driver in describe(model.counts, REAL) if driver.rate]
+
+
+def test_a_group_ends_where_churn_falls_off_a_cliff(keep):
+    found = titles(keep, lambda f: np.where(f["months"] <= 3, 0.6, 0.08))
+    assert found == ["months is 3 or less"]
+
+
+def test_a_pair_gets_a_group_only_if_both_of_its_clauses_matter(keep):
+    def risk(f):
+        return np.where(f["calls"] < 3, np.where(f["plan"] == "Abroad", 0.95, 0.5), 0.05)
+
+    pairs = [sorted(title.split(", and ")) for title in titles(keep, risk) if ", and " in title]
+    assert pairs == [["calls is 2 or less", "plan is Abroad"]]
+
+
+def test_nearly_everybody_is_no_group(keep):
+    found = titles(
+        keep, lambda f: 0.1 * (f["calls"] > 0) + 0.3 * (f["plan"] == "Abroad"), shape="curves"
+    )
+    assert found == ["plan is Abroad"]
+
+
 def test_noise_has_no_group(keep):
     drivers = describe(keep(INPUTS / "pure_noise.csv").counts, REAL)
     assert drivers and not any(driver.rate for driver in drivers)
