@@ -53,8 +53,9 @@ def test_the_lists_keep_those_called_out_of_the_models_check():
     later = after_campaign(model, month(12_000, 1))
     pages.give("model_file", "model.json", model.to_bytes())
     text = give(pages, "new_file", "l.csv", later.drop(columns="call"))
-    assert "a campaign worked, or" in text and "If a campaign ran" in text
-    assert "The model does worse" not in text
+    assert "Did a campaign run?" in text and "would have earned" not in text
+    assert "does worse" not in text
+    assert "a campaign worked, or the model does worse" in pages.run(campaign_tab="Review")
     pages.run(campaign_tab="Did it work?")
     listed = later.loc[later["call"] != "no", ["customer_id", "call"]]
     assert "holds on l.csv, among those not called" in give(

@@ -61,14 +61,25 @@ def losses(visit: Visit, plan: CampaignPlan) -> None:
     show.section(sections.losses(at_risk, columns, formula if at_risk.is_forecast else ""))
 
 
+def doubt(job: Job[Check | InputError], file: str) -> str:
+    """The page's headline if a later file may show a campaign's effect, and otherwise nothing."""
+    is_doubted = isinstance(job.value, Check) and check_words.may_be_a_campaign(job.value)
+    return (
+        f"Fewer left in {file} than the model expected. Did a campaign run?" if is_doubted else ""
+    )
+
+
 def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
     """Say in brief whether the model holds on a later file, for the top of the page."""
-    if isinstance(check := job.value, Check):
-        summary = check_words.in_brief(check, file, visit.names)
-        tone: show.Tone = (
-            "warning" if check_words.may_be_a_campaign(check) else TONES[check.verdict]
+    if doubt(job, file):
+        text = (
+            "If so, give its call list under “Did it work?”: until then, the profit below counts "
+            "those whom it saved as wasted calls. If not, the model no longer holds. See Review."
         )
-        show.note(f"{summary} See Review.", tone)
+        show.note(text, "warning")
+    elif isinstance(check := job.value, Check):
+        summary = check_words.in_brief(check, file, visit.names)
+        show.note(f"{summary} See Review.", TONES[check.verdict])
 
 
 def _review(visit: Visit, scored: RiskScores, file: str, first: str | None) -> None:
