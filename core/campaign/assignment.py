@@ -81,8 +81,8 @@ def _read_list(name: str, source: Source, options: TreatmentOptions) -> Assignme
         return read
     if first is None:
         raise TableError(
-            f"{name} has no customers' identifiers, so they cannot be found in a later file. Add "
-            "the outcomes to the list as a column, and give that one table."
+            f"{name} has no customers' identifiers, so they cannot be found in a later file. Put "
+            "the list and its control group in one table, add their outcomes, and give only that."
         )
     return read_assignment(file, treatment, first)
 

@@ -77,7 +77,7 @@ def _faded_notice(check: Check, name: str | None, names: Names) -> Notice:
         if inside.any():
             now = np.average(scored.left[inside], weights=pick(scored.weights, inside))
             text += (
-                f" Of the group “{counts.title(group.bins, names)}”, {percent(now)} left, against "
+                f" Where {counts.title(group.bins, names)}, {percent(now)} left, against "
                 f"{percent(_rates(check, EVERYONE)[1])} overall. In the model's own table it was "
                 f"{percent(group.rate)} against {percent(counts.everyone.rate)}."
             )

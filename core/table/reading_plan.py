@@ -54,7 +54,7 @@ def _describe_repeats(repeats: Repeats, table: Table) -> str:
         )
     if repeats.copies is not None:
         rows = counted(len(repeats.copies) - int(repeats.copies.max()) - 1, "row")
-        clauses.append(f"all attributes equal an earlier row's in {rows}")
+        clauses.append(f"the table has {rows} with the same attributes as an earlier row")
     text = ", and ".join(clauses)
     return text[0].upper() + text[1:]
 

@@ -203,7 +203,7 @@ def test_table_one_tells_a_tie_from_a_loss_and_leaves_gaps():
         ["RFE", "75.0%", ""],
     ]
     assert "“LP-SVM” and “Decision tree” tie" in tables.headline(result, "accuracy", 1)
-    assert "LP-SVM is clearly ahead" in tables.headline(result, "accuracy", 2)
+    assert "“LP-SVM” is clearly ahead" in tables.headline(result, "accuracy", 2)
     assert figures.curves(result, "accuracy", 1).to_dict()["data"][2]["y"] == [0.75, None]
 
 

@@ -176,7 +176,7 @@ def test_a_preferred_set_has_settings_that_make_it_again(table):
     assert poor.rules_note.endswith("more than chance.")
     assert verdict(poor).sentences == (
         "This model, picked in place of the search's own, lacks plan, without which no set of "
-        "three comes within 3% of the best fit."
+        "three comes within 3% of the best fit to training rows."
     )
     assert set(verdict(poor).table["Verdict"]) == {"Not indispensable"}
     assert verdict(again).basis == "Your rules allow no other set of this size."

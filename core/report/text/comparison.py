@@ -57,10 +57,10 @@ def headline(comparison: Comparison, measure: Measure, count: int) -> str:
     ):
         return f"{start}, {no_winner}."
     if len(ranked) == 1:
-        return f"{start}, {best.line.title} reaches a {score}."
+        return f"{start}, “{best.line.title}” reaches a {score}."
     tied = [s for s in ranked if s.verdict != "behind"]
     if len(tied) == 1:
-        return f"{start}, {best.line.title} is clearly ahead, with a {score}."
+        return f"{start}, “{best.line.title}” is clearly ahead, with a {score}."
     if len(tied) == 2:
         who = f"“{best.line.title}” and “{tied[1].line.title}”"
     else:

@@ -77,7 +77,8 @@ def cut_off_sentence(model: Classifier) -> str:
     risk = model.calibration.probabilities(np.array([model.cut_off]))[0]
     within = within_horizon(model.origin.horizon)
     return (
-        f"A customer is flagged above a score of {model.cut_off:.2f}, a risk of {risk:.0%}{within}."
+        f"A customer is flagged above a score of {model.cut_off:z.2f}, a risk of "
+        f"{risk:.0%}{within}."
     )
 
 

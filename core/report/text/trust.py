@@ -100,7 +100,7 @@ class Verdict:
         near_best, model = self.near_best, self.found.model
         if self.found.is_near_best:
             return
-        within = f"within {share_text(near_best.question.share)} of the best fit"
+        within = f"within {share_text(near_best.question.share)} of the best fit to training rows"
         subject = "This model"
         if self.result.in_place_of:
             subject += ", picked in place of the search's own,"
@@ -112,6 +112,8 @@ class Verdict:
             lost = near_best.gain_lost(model.attributes, model.fit.objective)
             cost = f": it gives up {at_most(lost, 1)} of that set's gain" if lost <= 1 else ""
             yield f"{subject} is not {within}{cost}."
+        if self.result.settings.is_bilevel and not self.result.in_place_of:
+            yield "That need not be a fault, since it was chosen on held-out rows."
 
     def _on_indispensable(self) -> Iterator[str]:
         required, proven = self._having("required"), self._having("indispensable")

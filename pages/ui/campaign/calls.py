@@ -81,7 +81,7 @@ def context(
 
 def nobody() -> None:
     """Draw the placeholder of a tab that needs scored customers."""
-    st.caption("This needs customers that the model has scored.")
+    st.caption("This appears once the model has scored some customers.")
 
 
 def _figures(plan: CampaignPlan, count: int) -> list[show.Figure]:
