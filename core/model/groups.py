@@ -25,7 +25,8 @@ from churnsift.core.table.values.customers import head_counts
 
 LEAST_Z = {1: 3.0, 2: 4.0}  # by the number of attributes: two offer far more groups to try
 LEAST_ODDS_RATIO = 1.4  # against everybody else; with many rows, any ratio would be significant
-LEAST_LIFT = 1.2  # in the odds, against everybody: a group of nearly all customers says nothing
+# A group of nearly all customers says little, so one that large must also beat everybody's odds.
+LARGE_SHARE, LEAST_LIFT = 0.7, 1.2
 CLAUSE_ODDS_RATIO = 2.0  # of a pair's group, against either of its clauses alone
 BAND_LEAD = 1.0  # in standard errors, that a range with two ends must have over a simpler one
 LEAST_SHARE = 0.005  # of the customers, that a group must have
@@ -148,7 +149,11 @@ class GroupFinder:
         inside, everyone = scale * sums[1:], scale * totals[1:].reshape(2, *[1] * len(names))
         usable = (sums[0] >= self._fewest) & (totals[0] - sums[0] >= FEWEST_CUSTOMERS)
         usable &= odds_ratio(inside, everyone - inside) > LEAST_ODDS_RATIO
-        usable &= odds_ratio(inside, everyone) > LEAST_LIFT
+        usable &= (sums[1] < LARGE_SHARE * totals[1]) | (odds_ratio(inside, everyone) > LEAST_LIFT)
+        if not names[1:]:  # a run must not take in a bin of clearly safe customers
+            by_bin = scale * cells.sums(names, self._known, churned)[1:]
+            is_safe = excess_z(by_bin, everyone) < -LEAST_Z[1]
+            usable &= [not is_safe[list(run)].any() for run in runs[0]]
         for axis, name in enumerate(names if names[1:] else ()):  # each of two clauses must matter
             alone = scale * np.expand_dims(cells.by_run([name], churned)[1][1:], 2 - axis)
             usable &= odds_ratio(inside, alone) > CLAUSE_ODDS_RATIO

@@ -133,6 +133,11 @@ def test_a_group_ends_where_churn_falls_off_a_cliff(keep):
     assert found == ["months is 3 or less"]
 
 
+def test_a_group_does_not_span_safe_customers(keep):
+    found = titles(keep, lambda f: np.where(f["calls"].isin([0, 2, 3]), 0.8, 0.05))
+    assert found == ["calls is 2 to 3"]
+
+
 def test_a_pair_gets_a_group_only_if_both_of_its_clauses_matter(keep):
     def risk(f):
         return np.where(f["calls"] < 3, np.where(f["plan"] == "Abroad", 0.95, 0.5), 0.05)
