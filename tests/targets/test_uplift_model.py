@@ -95,6 +95,11 @@ def test_the_forecast_of_customers_kept_has_an_interval_that_holds_the_truth(tmp
     assert (listing["call"] == "control").sum() / len(called) == pytest.approx(0.25, abs=0.002)
 
 
+def test_a_few_calls_may_keep_nobody(tmp_path):
+    said = scored(tmp_path, CURRENT, "--top", 8)[1]
+    assert int(re.search(r"95% confidence: (-?\d+) to", said)[1]) <= 0
+
+
 def test_those_whom_the_offer_keeps_are_not_barred_with_others_like_them(tmp_path):
     frame, rng = trial(20_000, save_rate=0), np.random.default_rng(0)
     uplift = np.where(frame["plan"] == "Plus", 0.12, np.where(frame["months"] > 40, -0.25, 0))

@@ -7,6 +7,7 @@ calls drive away. Without prices, the uplift alone decides. If the trial does no
 offer keeps anybody, the list is empty.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -73,13 +74,15 @@ class UpliftPlan:
 
         The trial knows the list's uplift about as well as that of an equal share of its own top
         rows. The Qini curve has that error for test rows, and it is scaled to the fitted rows.
+        To that comes the luck of which customers respond.
         """
         (calls, controls), model = self.groups, self.scored.model
         share = max((len(calls) + len(controls)) / len(self.ranking), SHARES[1])
         errors = [point.error for point in model.test.by_uplift]
         on_test = float(np.interp(share, SHARES, errors)) / share
-        error = len(calls) * on_test * model.effect.error / (errors[-1] or 1.0)
-        value = float(self.scored.uplifts[calls].sum())
+        of_trial = len(calls) * on_test * model.effect.error / (errors[-1] or 1.0)
+        uplifts = self.scored.uplifts[calls]
+        value, error = float(uplifts.sum()), math.sqrt(of_trial**2 + uplifts @ (1 - uplifts))
         return Estimate(value, error, value - Z * error, value + Z * error)
 
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
