@@ -64,7 +64,8 @@ def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figur
         traces.append(style.line([0, end], at_random, style.MUTED, dash="dash"))
         in_view = table[table["at_random"] >= bottom]
         x, y = in_view[["contacted", "at_random"]].iloc[len(in_view) // 2]
-        away_from_zero = {"yshift": 12 if y > 0 else -12, "xanchor": "right"}
+        anchor = "right" if x > 0.2 * end else "left"  # clear of the axis
+        away_from_zero = {"yshift": 12 if y > 0 else -12, "xanchor": anchor}
         labels.append(style.label("At random", x, y, style.MUTED, **away_from_zero))
     x_title = "Customers contacted" + (", leavers included" if "at_random" in table else "")
     return style.figure(

@@ -31,7 +31,7 @@ def _groups(scene: Scene, names: Names, colours: dict[str, str]) -> Groups:
 def _more(scene: Scene) -> str:
     """The list item that counts the groups that do not fit, if there are any."""
     rest = len(scene.counts.drivers) - MOST_GROUPS
-    return f"<li>And {rest} more, in which fewer leave.</li>" if rest > 0 else ""
+    return f"<li>And {rest} more, which stand out less.</li>" if rest > 0 else ""
 
 
 def _footnote(table: Table, asked: Settings, scene: Scene, base_rate: float | None) -> str:

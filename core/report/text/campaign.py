@@ -144,6 +144,8 @@ def _how_measured(plan: CampaignPlan, test: BackTest, subject: str = "The profit
             f" Only {left:,} have left, where the model expects {expected:,.0f}. If the period has "
             "not ended, score the file without its label, for a forecast."
         )
+    elif test.source == "file" and left < expected:
+        text += " If a campaign ran meanwhile, it is too low: those it saved count as wasted calls."
     return text
 
 

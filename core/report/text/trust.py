@@ -113,7 +113,7 @@ class Verdict:
             cost = f": it gives up {at_most(lost, 1)} of that set's gain" if lost <= 1 else ""
             yield f"{subject} is not {within}{cost}."
         if self.result.settings.is_bilevel and not self.result.in_place_of:
-            yield "That need not be a fault, since it was chosen on held-out rows."
+            yield "The bilevel selector goes by held-out rows, where this model may do better."
 
     def _on_indispensable(self) -> Iterator[str]:
         required, proven = self._having("required"), self._having("indispensable")
