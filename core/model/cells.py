@@ -24,6 +24,11 @@ CLIFF_Z, CLIFF_ODDS_RATIO = 5.5, 3.0
 Run = tuple[int, ...]  # some bins of one attribute: consecutive ones, if it is a number
 
 
+def membership(runs: Sequence[Run], bins: int) -> Floats:
+    """A matrix with a row for each run and a column for each bin, which is 1 if the run has it."""
+    return np.array([np.isin(np.arange(bins), run) for run in runs], float)
+
+
 def odds_ratio(first: Floats, second: Floats) -> Floats:
     """The odds of leaving in the `first` groups over those in the `second`. Each array has the
     customers and then the churners along its first axis."""
@@ -131,7 +136,6 @@ class Cells:
         """
         cells = sums = self.sums(names, self.known, outcomes, *values)
         runs = [self._runs(name, outcomes) for name in names]
-        for own, size in zip(runs, cells.shape[1:], strict=True):
-            membership = np.array([np.isin(np.arange(size), run) for run in own], float)
-            sums = np.tensordot(sums, membership, (1, 1))  # an axis of bins becomes one of runs
+        for members in map(membership, runs, cells.shape[1:]):
+            sums = np.tensordot(sums, members, (1, 1))  # an axis of bins becomes one of runs
         return runs, sums, cells.reshape(len(cells), -1).sum(axis=1)

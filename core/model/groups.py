@@ -11,12 +11,12 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, PositiveInt, model_validator
 
-from churnsift.core.base.arrays import Floats
+from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, percent
 from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
-from churnsift.core.model.cells import MOST_NAMED, Cells, Run, excess_z, odds_ratio
+from churnsift.core.model.cells import MOST_NAMED, Cells, Run, excess_z, membership, odds_ratio
 from churnsift.core.model.evidence import Count
 from churnsift.core.model.formula import FLAT, Effect, Formula
 from churnsift.core.schema.display import Names, all_of
@@ -141,6 +141,21 @@ class GroupFinder:
         is_number = bins.kind != "category"
         return np.array([is_number and 0 < r[0] <= r[-1] < bins.blank - 1 for r in runs], float)
 
+    def _has_safe_slice(self, names: Sequence[str], runs: list[list[Run]], scale: float) -> Flags:
+        """For each group, whether its customers in some bin of one attribute are clearly safer
+        than everybody. `scale` turns weights into independent rows."""
+        sums = scale * self._cells.sums(names, self._known, self._table.churned)[1:]
+        everyone = sums.sum(axis=tuple(range(1, sums.ndim)), keepdims=True)
+        members = list(map(membership, runs, sums.shape[1:]))
+
+        def is_safe(slices: Floats) -> Flags:
+            return excess_z(slices, everyone) < -LEAST_Z[len(names)]
+
+        if len(names) == 1:
+            return members[0] @ is_safe(sums) > 0
+        first, second = members
+        return first @ is_safe(sums @ second.T) + is_safe(first @ sums) @ second.T > 0
+
     def _standing_out(self, names: Sequence[str]) -> tuple[float, Group | None]:
         """The z-score of the group whose churn stands out most, and that group; or 0 and None."""
         cells, churned = self._cells, self._table.churned
@@ -150,10 +165,7 @@ class GroupFinder:
         usable = (sums[0] >= self._fewest) & (totals[0] - sums[0] >= FEWEST_CUSTOMERS)
         usable &= odds_ratio(inside, everyone - inside) > LEAST_ODDS_RATIO
         usable &= (sums[1] < LARGE_SHARE * totals[1]) | (odds_ratio(inside, everyone) > LEAST_LIFT)
-        if not names[1:]:  # a run must not take in a bin of clearly safe customers
-            by_bin = scale * cells.sums(names, self._known, churned)[1:]
-            is_safe = excess_z(by_bin, everyone) < -LEAST_Z[1]
-            usable &= [not is_safe[list(run)].any() for run in runs[0]]
+        usable &= ~self._has_safe_slice(names, runs, scale)
         for axis, name in enumerate(names if names[1:] else ()):  # each of two clauses must matter
             alone = scale * np.expand_dims(cells.by_run([name], churned)[1][1:], 2 - axis)
             usable &= odds_ratio(inside, alone) > CLAUSE_ODDS_RATIO

@@ -137,6 +137,12 @@ def test_a_group_does_not_span_safe_customers(keep):
     found = titles(keep, lambda f: np.where(f["calls"].isin([0, 2, 3]), 0.8, 0.05))
     assert found == ["calls is 2 to 3"]
 
+    def risk(f):
+        return np.where(f["calls"].isin([0, 2, 3]) & (f["months"] < 40), 0.9, 0.03)
+
+    (pair,) = (title for title in titles(keep, risk) if ", and " in title)
+    assert "calls is 2 to 3" in pair
+
 
 def test_a_pair_gets_a_group_only_if_both_of_its_clauses_matter(keep):
     def risk(f):
