@@ -135,7 +135,9 @@ def test_a_set_that_is_not_near_best_is_measured_against_the_true_best(table):
     poor = result.with_model(result.problem.candidate((names.index("noise"), names.index("usage"))))
     found = poor.find_alternatives()
     assert next(iter(found.near_best.sets)) == run(table, max_attributes=2).model.attributes
-    assert Verdict(poor, found).sentences.startswith("This model lacks plan, without which no")
+    assert Verdict(poor, found).sentences.startswith(
+        "Chosen on held-out rows, this model does without plan. Every set of two within 1%"
+    )
     assert "is not among the near-best sets of 2 attributes" in standing(found, "linear")
 
 

@@ -20,6 +20,12 @@ def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figur
     most = end if capacity is None else min(capacity, end)
     best, chosen = plan.contacts(plan.best), plan.contacts(count)
     at_best, at_chosen = plan.profit_at(np.array([best, chosen])).tolist()
+    top, bottom = float(table["profit"].max()), float(table["profit"].min())
+    # A deep loss at the far end would flatten the part that matters.
+    bottom = min(max(bottom, -1.5 * top) if top > 0 else bottom, at_chosen, at_best)
+    room = 0.18 * (top - bottom) or 1.0
+    last = max(table["contacted"][table["profit"] >= bottom - room].max(), chosen, 1)
+    end = min(end, round(1.25 * last))
 
     hover = "Contact %{x:,}: %{y:,.0f}"
 
@@ -45,7 +51,6 @@ def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figur
     ]
     # The plan is made without the outcomes, so it need not be at the very top of a back-test.
     text = f"{'Best' if plan.basis == 'forecast' else 'Plan'}: {f'{best:,}' if best else 'nobody'}"
-    top, bottom = float(table["profit"].max()), float(table["profit"].min())
     labels = [style.label(text, best, top, style.ACCENT, yshift=17, xanchor=side(best))]
     shapes = [style.rule(0)]
     if count != plan.best:
@@ -56,16 +61,14 @@ def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figur
         shapes.append(style.rule(most, upright=True, dash="dash") | {"y1": 0.86})  # below labels
         anchor = "left" if most < 0.8 * end else "right"
         labels.append(style.label("Capacity", most, 0.02, yref="paper", xanchor=anchor))
-    # A deep loss at the far end would flatten the part that matters.
-    bottom = min(max(bottom, -1.5 * top) if top > 0 else bottom, at_chosen, at_best)
-    room = 0.18 * (top - bottom) or 1.0
     if "at_random" in table:
-        at_random = [0, table["at_random"].iloc[-1]]
+        at_random = [0, end * table["at_random"].iloc[-1] / plan.possible_contacts]
         traces.append(style.line([0, end], at_random, style.MUTED, dash="dash"))
-        in_view = table[table["at_random"] >= bottom]
+        in_view = table[(table["at_random"] >= bottom) & (table["contacted"] <= end)]
         x, y = in_view[["contacted", "at_random"]].iloc[len(in_view) // 2]
-        anchor = "right" if x > 0.2 * end else "left"  # clear of the axis
-        away_from_zero = {"yshift": 12 if y > 0 else -12, "xanchor": anchor}
+        away_from_zero = {"yshift": 12 if y > 0 else -12, "xanchor": "right"}
+        if x < 0.2 * end:  # there is no room between the line and the axis
+            away_from_zero = {"xshift": 8, "xanchor": "left"}
         labels.append(style.label("At random", x, y, style.MUTED, **away_from_zero))
     x_title = "Customers contacted" + (", leavers included" if "at_random" in table else "")
     return style.figure(

@@ -107,13 +107,15 @@ class Verdict:
         if lacking := [j for j in near_best.always if j not in self._roles]:
             lacks = self._brief(lacking)
             sets = f"set of {_spelt(len(self._roles))}"
-            yield f"{subject} lacks {lacks}, without which no {sets} comes {within}."
+            if self.result.settings.is_bilevel and not self.result.in_place_of:
+                yield f"Chosen on held-out rows, this model does without {lacks}."
+                yield f"Every {sets} {within} has {'them' if lacking[1:] else 'it'}."
+            else:
+                yield f"{subject} lacks {lacks}, without which no {sets} comes {within}."
         else:
             lost = near_best.gain_lost(model.attributes, model.fit.objective)
             cost = f": it gives up {at_most(lost, 1)} of that set's gain" if lost <= 1 else ""
             yield f"{subject} is not {within}{cost}."
-        if self.result.settings.is_bilevel and not self.result.in_place_of:
-            yield "The bilevel selector goes by held-out rows, where this model may do better."
 
     def _on_indispensable(self) -> Iterator[str]:
         required, proven = self._having("required"), self._having("indispensable")

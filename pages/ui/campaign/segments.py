@@ -73,8 +73,8 @@ def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
     """Say in brief whether the model holds on a later file, for the top of the page."""
     if doubt(job, file):
         text = (
-            "If so, give its call list under “Did it work?”: until then, the profit below counts "
-            "those whom it saved as wasted calls. If not, the model no longer holds. See Review."
+            "If a campaign ran, give its call list under “Did it work?”. If none did, the model no "
+            "longer holds. See Review."
         )
         show.note(text, "warning")
     elif isinstance(check := job.value, Check):
