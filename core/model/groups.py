@@ -156,8 +156,11 @@ class GroupFinder:
         first, second = members
         return first @ is_safe(sums @ second.T) + is_safe(first @ sums) @ second.T > 0
 
-    def _standing_out(self, names: Sequence[str]) -> tuple[float, Group | None]:
-        """The z-score of the group whose churn stands out most, and that group; or 0 and None."""
+    def _standing_out(self, names: Sequence[str], beside: Run = ()) -> tuple[float, Group | None]:
+        """The z-score of the group whose churn stands out most, and that group; or 0 and None.
+
+        With a run `beside`, only the runs count that do not touch it and have more churn.
+        """
         cells, churned = self._cells, self._table.churned
         runs, sums, totals = cells.by_run(names, churned)
         scale = cells.sample_size / totals[1]
@@ -166,6 +169,10 @@ class GroupFinder:
         usable &= odds_ratio(inside, everyone - inside) > LEAST_ODDS_RATIO
         usable &= (sums[1] < LARGE_SHARE * totals[1]) | (odds_ratio(inside, everyone) > LEAST_LIFT)
         usable &= ~self._has_safe_slice(names, runs, scale)
+        if beside:
+            near = set(range(beside[0] - 1, beside[-1] + 2))
+            usable &= odds_ratio(inside, inside[:, runs[0].index(beside)]) > 1
+            usable &= [near.isdisjoint(run) for run in runs[0]]
         for axis, name in enumerate(names if names[1:] else ()):  # each of two clauses must matter
             alone = scale * np.expand_dims(cells.by_run([name], churned)[1][1:], 2 - axis)
             usable &= odds_ratio(inside, alone) > CLAUSE_ODDS_RATIO
@@ -178,6 +185,14 @@ class GroupFinder:
             return 0.0, None
         group = self._group({name: runs[axis][best[axis]] for axis, name in enumerate(names)})
         return (float(z[best]), group) if group.rate > self._table.average() else (0.0, None)
+
+    def _second_peak(self, name: str, z: float, first: Group | None) -> list[Driver]:
+        """A number's other range, if more leave there, and it stands out at least half as much as
+        the `first` group, whose z-score is `z`."""
+        if first is None or self._cells.bins(name)[0].kind == "category":
+            return []
+        other_z, group = self._standing_out([name], first.bins[name])
+        return [Driver(names=(name,), group=group)] if 2 * other_z >= z else []
 
     def _driver_of(self, term: Effect, group: Group | None) -> Driver:
         """An attribute's `Driver`, with `group`, in which the counted churn stands out.
@@ -233,6 +248,7 @@ class GroupFinder:
             for t in formula.terms
             if (group := alone[t.name][1]) or not any(t.name in pair.names for pair in pairs)
         ]
+        drivers += [d for name in names for d in self._second_peak(name, *alone[name])]
         subjects = [*((name,) for name in names), *(pair.names for pair in formula.pairs)]
         return Counts(
             everyone=self._group_of_rows({}, self._weights),

@@ -83,7 +83,7 @@ def check_model(model, frame, left, weights=None):
                 assert inside[rows].all()
                 among = None if weights is None else weights[inside]
                 assert np.average(left[inside], weights=among) > np.average(left, weights=weights)
-    return {driver.attribute: driver for driver in drivers}, listing
+    return {driver.attribute: driver for driver in reversed(drivers)}, listing
 
 
 @pytest.mark.parametrize("shape", ["lines", "curves", "pairs"])
@@ -134,7 +134,7 @@ def test_a_group_ends_where_churn_falls_off_a_cliff(keep):
 
 
 def test_a_group_does_not_span_safe_customers(keep):
-    found = titles(keep, lambda f: np.where(f["calls"].isin([0, 2, 3]), 0.8, 0.05))
+    found = titles(keep, lambda f: f["calls"].map({0: 0.7, 2: 0.8, 3: 0.8}).fillna(0.05))
     assert found == ["calls is 2 to 3"]
 
     def risk(f):
@@ -142,6 +142,11 @@ def test_a_group_does_not_span_safe_customers(keep):
 
     (pair,) = (title for title in titles(keep, risk) if ", and " in title)
     assert "calls is 2 to 3" in pair
+
+
+def test_a_second_range_with_even_more_churn_is_named_too(keep):
+    found = titles(keep, lambda f: f["calls"].map({0: 0.88, 3: 0.7, 4: 0.7, 5: 0.7}).fillna(0.05))
+    assert sorted(found) == ["calls is 0", "calls is 3 to 5"]
 
 
 def test_a_pair_gets_a_group_only_if_both_of_its_clauses_matter(keep):

@@ -61,7 +61,7 @@ def quality(
         f"those rows scored by a fit that left it out. {final_model.cut_off_sentence(model)} "
         "Brackets and bars are 95% intervals."
     )
-    notes = {driver.attribute: driver.note for driver in drivers.describe(model.counts, names)}
+    notes = {d.attribute: d.note for d in drivers.describe(model.counts, names) if d.note}
     table = effects_table(model, names, "Effect, with the others held fixed", notes)
     if new:
         drift = new.newest.drift.set_index("attribute")
