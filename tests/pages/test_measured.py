@@ -54,7 +54,7 @@ def test_the_lists_keep_those_called_out_of_the_models_check():
     pages.give("model_file", "model.json", model.to_bytes())
     text = give(pages, "new_file", "l.csv", later.drop(columns="call"))
     assert "Did a campaign run?" in text and "would have earned" not in text
-    assert "does worse" not in text
+    assert "If a campaign ran" in text and "does worse" not in text
     assert "a campaign worked, or the model does worse" in pages.run(campaign_tab="Review")
     pages.run(campaign_tab="Did it work?")
     listed = later.loc[later["call"] != "no", ["customer_id", "call"]]
