@@ -22,6 +22,7 @@ from churnsift.core.io.grid import Grid
 from churnsift.core.metrics.base import Estimate, Measure, Metric, Metrics, Rule
 from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.model.sql.dialects import Dialect
+from churnsift.core.model.sql.selects import ScoreSelect
 from churnsift.core.report.charts.spread import Spread, SpreadWords
 from churnsift.core.report.charts.style import Chart
 from churnsift.core.report.sections.section import Section
@@ -141,9 +142,9 @@ class ModelPart(Protocol):
         """The first lines of the query's comment. `label` is safe to put in one."""
 
     def sql_results(
-        self, model: Any, keys: Sequence[str], scores: list[str], sql: Dialect, probability: bool
+        self, model: Any, scores: ScoreSelect, sql: Dialect, probability: bool
     ) -> list[str]:
-        """The outer SELECT, around the lines that give the columns `keys` and `score`."""
+        """The outer SELECT, which turns the `scores` into this type's results."""
 
 
 class ListingPart(Protocol):

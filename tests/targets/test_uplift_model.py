@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from databases import Sqlite
 from pptx import Presentation
 
 import churnsift
@@ -95,6 +96,15 @@ def test_the_forecast_of_customers_kept_has_an_interval_that_holds_the_truth(tmp
     assert (listing["call"] == "control").sum() / len(called) == pytest.approx(0.25, abs=0.002)
 
 
+def test_the_forecast_of_the_profit_has_an_interval_that_holds_the_truth(tmp_path):
+    prices = "--value-column", "fee", "--value", 4, "--contact-cost", 3, "--offer-cost", 0
+    listing, said = scored(tmp_path, CURRENT, *prices)
+    is_called = CURRENT["customer_id"].isin(listing["customer_id"][listing["call"] == "yes"])
+    truth = (TRUTH * 4 * CURRENT["fee"] - 3)[is_called].sum()
+    low, high = map(int, re.search(r"a profit of (\d+) to (\d+)", said.replace(",", "")).groups())
+    assert 0.4 * truth < low < truth < high < 1.6 * truth
+
+
 def test_a_few_calls_may_keep_nobody(tmp_path):
     said = scored(tmp_path, CURRENT, "--top", 8)[1]
     assert int(re.search(r"95% confidence: (-?\d+) to", said)[1]) <= 0
@@ -112,7 +122,6 @@ def test_those_whom_the_offer_keeps_are_not_barred_with_others_like_them(tmp_pat
     assert listing["flags"][uplift > 0].isna().all()
     assert set(listing["call"][uplift < 0]) == {"no"}
     assert listing["flags"][uplift < 0].str.contains("drive away").mean() > 0.8
-    assert "A call drives away this group: (" in to_sql(model)
 
 
 @pytest.mark.parametrize("frame", [trial(save_rate=0), harmful(True), harmful(False)])
@@ -120,6 +129,8 @@ def test_nobody_is_listed_for_an_offer_that_keeps_nobody(tmp_path, frame):
     model = churnsift.fit(frame, treatment="call").keep()
     listing, said = scored(tmp_path, CURRENT, "--value", 500, model=model)
     assert set(listing["call"]) == {"no"} and "Call nobody" in said
+    (database := Sqlite()).store(CURRENT)
+    assert set(database.query(to_sql(model))["may_call"]) == {0}
 
 
 @pytest.mark.parametrize("sign", ["churn", "cancelled_on"])
@@ -164,6 +175,38 @@ def test_sql_gives_the_same_uplift(database, make):
     assert found["uplift"].astype(float).tolist() == pytest.approx(
         model.score(CURRENT[:300])["uplift"].tolist()
     )
+
+
+@pytest.mark.parametrize(
+    "barred",
+    [
+        {"fee": "top"},
+        {"fee": "bottom"},
+        {"fee": "middle", "plan": "bottom"},
+        {"fee": "blank"},
+        {"plan": "blank"},
+        {"plan": "top", "idle": "bottom"},
+    ],
+)
+def test_sql_bars_the_same_customers_as_the_list(database, tmp_path, barred):
+    model = kept(shape="curves", require=("fee", "idle", "plan"), max_attributes=3)
+
+    def run(name, part):
+        blank = (bins := model.counts.bins[name]).blank
+        top = tuple(range(blank // 2, blank - (bins.kind == "category")))
+        return {"bottom": (0, 1), "middle": top[:2], "top": top, "blank": (blank,)}[part]
+
+    group = model.counts.everyone.replace(bins={n: run(n, part) for n, part in barred.items()})
+    groups = (*model.counts.driven_away, group)
+    model = model.replace(counts=model.counts.replace(driven_away=groups))
+    rows = CURRENT[:1500].assign(fee=CURRENT["fee"].round().mask(CURRENT.index % 11 == 0))
+    rows["plan"] = rows["plan"].mask(rows.index % 7 == 0).replace("Top", " top")
+    rows.loc[::13, "plan"] = "Unseen"
+    listing = scored(tmp_path, rows, "--keep-order", "--control", 0, model=model)[0]
+    assert ((listing["uplift"] > 0) & (listing["call"] == "no")).sum() > 20
+    database.store(rows)
+    found = database.query(to_sql(model, database.dialect))
+    assert found["may_call"].astype(int).tolist() == (1 * (listing["call"] == "yes")).tolist()
 
 
 def test_the_file_opens_as_it_was_saved_and_like_makes_it_again():

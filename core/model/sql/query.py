@@ -12,7 +12,7 @@ from churnsift.core.model.sql.categories import category_points, has_item
 from churnsift.core.model.sql.comment import comment, of_table
 from churnsift.core.model.sql.dialects import Dialect, case, find_dialect
 from churnsift.core.model.sql.pairs import cell_of, pair_points, stretch_of
-from churnsift.core.model.sql.selects import nested, read, select
+from churnsift.core.model.sql.selects import ScoreSelect, nested, read, select
 from churnsift.core.model.sql.source import SourceTable
 from churnsift.core.model.sql.values import Step, date_steps, steps
 from churnsift.core.schema.notation import Notation
@@ -127,10 +127,11 @@ def scores(
         sql.quote(identifier_heading(name, model)): [f"t.{alias}"]
         for name, alias in aliases.items()
     }
-    lines = select(outer | {"score": score}, rows)
     if probability:
         model.target_type.require("probability", "probability")
-    return model.target_type.model.sql_results(model, list(outer), lines, sql, probability)
+    return model.target_type.model.sql_results(
+        model, ScoreSelect(outer, score, rows), sql, probability
+    )
 
 
 def to_sql(

@@ -1,6 +1,7 @@
 """Nested SELECTs, as lists of lines."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from churnsift.core.model.sql.dialects import Dialect
 from churnsift.core.model.sql.values import Step
@@ -13,6 +14,23 @@ def select(columns: Mapping[str, list[str]], rows: list[str]) -> list[str]:
         lines += [*(f"  {line}" for line in head), f"  {last} AS {name},"]
     lines[-1] = lines[-1].removesuffix(",")
     return [*lines, f"FROM {rows[0]}", *rows[1:]]
+
+
+class ScoreSelect(NamedTuple):
+    """The parts of the SELECT that gives each row's keys and its `score`."""
+
+    keys: Mapping[str, list[str]]
+    score: list[str]
+    rows: list[str]  # the SQL after FROM: a table `t` with the attributes as the model reads them
+
+    def lines(self, **more: list[str]) -> list[str]:
+        """The SELECT, with any `more` columns."""
+        return select({**self.keys, "score": self.score, **more}, self.rows)
+
+    @property
+    def outer_keys(self) -> dict[str, list[str]]:
+        """The keys as columns of a SELECT around this one, which calls it `s`."""
+        return {key: [f"s.{key}"] for key in self.keys}
 
 
 def nested(inner: list[str], name: str, sql: Dialect) -> list[str]:

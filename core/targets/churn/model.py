@@ -1,6 +1,5 @@
 """The saved model of churn, and its part of a SQL query."""
 
-from collections.abc import Sequence
 from typing import Self
 
 from pydantic import model_validator
@@ -9,7 +8,7 @@ from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.model.sql.dialects import Dialect, case
 from churnsift.core.model.sql.query import curve_branches
-from churnsift.core.model.sql.selects import nested, select
+from churnsift.core.model.sql.selects import ScoreSelect, nested, select
 from churnsift.core.saved_model import SavedModel
 
 
@@ -37,15 +36,15 @@ def sql_opening(model: Classifier, label: str, sql: Dialect) -> list[str]:
 
 
 def sql_results(
-    model: Classifier, keys: Sequence[str], scores: list[str], sql: Dialect, probability: bool
+    model: Classifier, scores: ScoreSelect, sql: Dialect, probability: bool
 ) -> list[str]:
     """The scores, with the calibrated probability if that is asked for."""
     if not probability:
-        return scores
+        return scores.lines()
     calibration = model.calibration
     odds = [value + calibration.shift for value in calibration.log_odds]
     pieces = [("s.score IS NULL", "NULL"), *curve_branches("s.score", calibration.knots, odds, sql)]
     curve = case("", pieces, [sql.number(odds[-1])])
     risk = ["1 / (1 + EXP(-(", *(f"  {line}" for line in curve), ")))"]
-    lines = select({"probability": risk}, nested(scores, "s", sql))
+    lines = select({"probability": risk}, nested(scores.lines(), "s", sql))
     return [lines[0], "  s.*,", *lines[1:]]

@@ -1,6 +1,5 @@
 """The saved model of a number, its predictions, and its part of a SQL query."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -21,7 +20,7 @@ from churnsift.core.model.scoring.scoring import (
     score_grid,
 )
 from churnsift.core.model.sql.dialects import Dialect, case
-from churnsift.core.model.sql.selects import nested, select
+from churnsift.core.model.sql.selects import ScoreSelect, nested, select
 from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.load import TrainedColumns
@@ -139,10 +138,10 @@ def sql_opening(model: Regressor, label: str, sql: Dialect) -> list[str]:
 
 
 def sql_results(
-    model: Regressor, keys: Sequence[str], scores: list[str], sql: Dialect, probability: bool
+    model: Regressor, scores: ScoreSelect, sql: Dialect, probability: bool
 ) -> list[str]:
     """The prediction and the two ends of its interval."""
-    intervals, columns = model.intervals, {key: [f"s.{key}"] for key in keys}
+    intervals, columns = model.intervals, scores.outer_keys
     ends: list[list[str]] = [["s.score"]]
     for sign, reaches in (("-", intervals.below), ("+", intervals.above)):
         *steps, last = map(sql.number, reaches)
@@ -150,7 +149,7 @@ def sql_results(
         head, *rest = case("", list(zip(tests, steps, strict=True)), [last]) if steps else [last]
         ends.append([f"s.score {sign} {head}", *rest])
     names = [sql.quote(name) for name in PREDICTED]
-    lines = select(columns | dict(zip(names, ends, strict=True)), nested(scores, "s", sql))
+    lines = select(columns | dict(zip(names, ends, strict=True)), nested(scores.lines(), "s", sql))
     if intervals.floor is None:
         return lines
     floor = sql.number(intervals.floor)

@@ -1,6 +1,5 @@
 """The saved model of uplift, the customers that it has scored, and its part of a SQL query."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -13,15 +12,15 @@ from churnsift.core.base.record import Record
 from churnsift.core.metrics.base import POINTS, Estimate
 from churnsift.core.model.leaving import LeavingModel
 from churnsift.core.model.scoring.customer_scores import CustomerScores
-from churnsift.core.model.sql.comment import harmless
+from churnsift.core.model.sql.bins import in_run
 from churnsift.core.model.sql.dialects import Dialect, case
-from churnsift.core.model.sql.selects import nested, select
+from churnsift.core.model.sql.selects import ScoreSelect, nested, select
 from churnsift.core.saved_model import SavedModel
-from churnsift.core.schema.display import REAL
 from churnsift.core.table.treatment import UPLIFT_COLUMN
 from churnsift.core.targets.uplift.groups import TrialCounts
 from churnsift.core.targets.uplift.qini import SHARES, UpliftMetrics
 
+MAY_CALL = "may_call"  # a column of the query
 Curve = Annotated[tuple[Estimate, ...], Field(min_length=len(SHARES), max_length=len(SHARES))]
 
 
@@ -36,7 +35,7 @@ class Tested(Record):
 class UpliftModel(LeavingModel, SavedModel):
     """A formula for the uplift in percentage points, with the groups that bear it out."""
 
-    result_columns = (UPLIFT_COLUMN,)
+    result_columns = UPLIFT_COLUMN, MAY_CALL
 
     others: tuple[str, ...]  # the table's attributes that were not chosen
     called_churn: Annotated[float, Field(ge=0, le=1)]  # in the rows that it was fitted on
@@ -104,24 +103,37 @@ MODEL, PREDICTIONS = UpliftModel, UpliftScores
 
 def sql_opening(model: UpliftModel, label: str, sql: Dialect) -> list[str]:
     """Say what the uplift means, and whom not to call."""
-    clauses = (model.counts.clauses(group, REAL) for group in model.counts.driven_away)
-    titles = (" and ".join(f"({harmless(part)})" for part in parts) for parts in clauses)
-    whom = "whose uplift is 0 or less" if model.keeps_some else "yet: the trial shows no gain"
+    unless = "the uplift is 0 or less, or the customer is in a group that calls drove away"
+    why = f"if {unless}" if model.keeps_some else "for all: the trial shows no gain"
     return [
         f"Uplift from churnsift, for {sql.title}.",
         "It is by how much the offer lowers the chance of leaving: 0.05 is five points.",
-        f"Call nobody {whom}.",
-        *(f"A call drives away this group: {title}." for title in titles),
+        f"{MAY_CALL} is 0 {why}.",
     ]
 
 
+def _may_call(model: UpliftModel, sql: Dialect) -> list[str]:
+    """SQL that gives 0 for a customer whom no list may have, whatever their uplift, and else 1."""
+    terms, bins = {term.name: term for term in model.formula.terms}, model.counts.bins
+    lines = [str(int(model.keeps_some))]
+    for group in model.counts.driven_away:
+        lines.append("* (1 - 1")
+        for name, run in group.bins.items():
+            head, *rest = in_run(terms[name], bins[name], run, sql, model.table_options)
+            lines += [f"  * {head}", *(f"    {line}" for line in rest)]
+        lines.append(")")
+    return lines
+
+
 def sql_results(
-    model: UpliftModel, keys: Sequence[str], scores: list[str], sql: Dialect, probability: bool
+    model: UpliftModel, scores: ScoreSelect, sql: Dialect, probability: bool
 ) -> list[str]:
-    """The score as a share, from -1 to 1."""
+    """The score as a share, from -1 to 1, and whether the customer may be on a list."""
     most = sql.number(POINTS)
     ends = [(f"s.score > {most}", "1"), (f"s.score < -{most}", "-1")]
-    columns = {key: [f"s.{key}"] for key in keys}
-    return select(
-        columns | {UPLIFT_COLUMN: case("", ends, [f"s.score / {most}"])}, nested(scores, "s", sql)
-    )
+    results = {
+        UPLIFT_COLUMN: case("", ends, [f"s.score / {most}"]),
+        MAY_CALL: case("", [(f"s.score > 0 AND s.{MAY_CALL} > 0", "1")], ["0"]),
+    }
+    inner = scores.lines(**{MAY_CALL: _may_call(model, sql)})
+    return select(scores.outer_keys | results, nested(inner, "s", sql))

@@ -68,9 +68,8 @@ class UpliftPlan:
             return self.control_group.split(worth, capacity)
         return worth[~held], worth[held]
 
-    @property
-    def kept(self) -> Estimate:
-        """How many customers the calls are expected to keep, with a 95% interval.
+    def _error(self, worth: Floats) -> float:
+        """The standard error of what the calls keep, if each customer counts with their `worth`.
 
         The trial knows the list's uplift about as well as that of an equal share of its own top
         rows. The Qini curve has that error for test rows, and it is scaled to the fitted rows.
@@ -80,10 +79,24 @@ class UpliftPlan:
         share = max((len(calls) + len(controls)) / len(self.ranking), SHARES[1])
         errors = [point.error for point in model.test.by_uplift]
         on_test = float(np.interp(share, SHARES, errors)) / share
-        of_trial = len(calls) * on_test * model.effect.error / (errors[-1] or 1.0)
+        of_trial = worth[calls].sum() * on_test * model.effect.error / (errors[-1] or 1.0)
         uplifts = self.scored.uplifts[calls]
-        value, error = float(uplifts.sum()), math.sqrt(of_trial**2 + uplifts @ (1 - uplifts))
+        return math.sqrt(of_trial**2 + worth[calls] ** 2 @ (uplifts * (1 - uplifts)))
+
+    def _forecast(self, each: Floats, worth: Floats) -> Estimate:
+        value, error = float(each[self.groups[0]].sum()), self._error(worth)
         return Estimate(value, error, value - Z * error, value + Z * error)
+
+    @property
+    def kept(self) -> Estimate:
+        """How many customers the calls are expected to keep, with a 95% interval."""
+        return self._forecast(self.scored.uplifts, np.ones(len(self.ranking)))
+
+    @property
+    def profit(self) -> Estimate:
+        """What the calls are expected to earn, with a 95% interval. There must be prices."""
+        assert self.economics
+        return self._forecast(self.merits, self.economics.values(self.scored))
 
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
         """These rows as a list, whose `rank` is the plan's and whose `call` says whom to call."""

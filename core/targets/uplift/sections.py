@@ -102,7 +102,7 @@ def call_sentence(plan: UpliftPlan) -> str:
         unset = f", with an example {price_names(examples)}"
     elif examples:
         unset = f", before the {price_names(examples)}"
-    return f"{text}, for an expected profit of {money(plan.merits[calls].sum())}{unset}."
+    return f"{text}, for an expected profit of {money(plan.profit.value)}{unset}."
 
 
 def call_lines(plan: UpliftPlan, names: Names) -> list[Line]:
@@ -110,8 +110,10 @@ def call_lines(plan: UpliftPlan, names: Names) -> list[Line]:
     (calls, controls), scored, prices = plan.groups, plan.scored, plan.economics
     lines = []
     if len(calls):
-        text = f"{interval(plan.kept, as_count)} customers, if they resemble the trial's."
-        lines.append(Line(text, "Kept, with 95% confidence: "))
+        text = f"{interval(plan.kept, as_count)} customers"
+        if prices and "value" not in prices.example_amounts:
+            text += f", for a profit of {interval(plan.profit, money)}"
+        lines.append(Line(f"{text}, if they resemble the trial's.", "Kept, with 95% confidence: "))
         held = f"{counted(len(controls), 'customer')}, drawn with seed {plan.control_group.seed}"
         held = f"{held}. Do not contact them." if len(controls) else "none."
         uplift = float(scored.uplifts[calls].mean())
