@@ -16,7 +16,8 @@ from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, percent
 from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
-from churnsift.core.model.cells import MOST_NAMED, Cells, Run, excess_z, membership, odds_ratio
+from churnsift.core.model.cells import MOST_NAMED, Run, membership
+from churnsift.core.model.churn_cells import ChurnCells, excess_z, odds_ratio
 from churnsift.core.model.evidence import Count
 from churnsift.core.model.formula import FLAT, Effect, Formula
 from churnsift.core.schema.display import Names, all_of
@@ -117,13 +118,14 @@ class Counts(Record):
 
 
 class GroupFinder:
-    """Finds the groups in one table, and keeps its columns' bins for any number of models."""
+    """Finds the groups in one table, and keeps them for any number of models."""
 
     def __init__(self, table: Table) -> None:
-        self._table, self._cells = table, Cells(table, at_cliffs=True)
+        self._table, self._cells = table, ChurnCells(table)
         self._known, self._weights = self._cells.known, self._cells.weights
         people = head_counts(np.zeros_like(self._known), 1, pick(table.customer_codes, self._known))
         self._fewest = max(FEWEST_CUSTOMERS, LEAST_SHARE * people[0])
+        self._found: dict[tuple[str, ...], tuple[float, Group | None]] = {}
 
     def _group_of_rows(self, bins: dict[str, Run], w: Floats) -> Group:
         """The group whose rows have the weights `w`, which are 0 for all other rows."""
@@ -156,27 +158,46 @@ class GroupFinder:
         first, second = members
         return first @ is_safe(sums @ second.T) + is_safe(first @ sums) @ second.T > 0
 
+    def _is_telling(self, sums: Floats, totals: Floats) -> Flags:
+        """For each group, whether it and the rest are large enough to name, and far enough apart
+        in churn to act on. The arrays are those of `Cells.by_run`."""
+        inside, everyone = sums[1:], totals[1:].reshape(2, *[1] * (sums.ndim - 1))
+        is_large = (sums[0] >= self._fewest) & (totals[0] - sums[0] >= FEWEST_CUSTOMERS)
+        is_apart = odds_ratio(inside, everyone - inside) > LEAST_ODDS_RATIO
+        is_few = sums[1] < LARGE_SHARE * totals[1]
+        return is_large & is_apart & (is_few | (odds_ratio(inside, everyone) > LEAST_LIFT))
+
+    def _needs_both(self, pair: Sequence[str], inside: Floats, scale: float) -> Flags:
+        """For each group of a pair, whether it is clearly riskier than either of its clauses."""
+        both = np.ones(inside.shape[1:], bool)
+        for axis, name in enumerate(pair):
+            sums = self._cells.by_run([name], self._table.churned)[1]
+            alone = scale * np.expand_dims(sums[1:], 2 - axis)
+            both &= odds_ratio(inside, alone) > CLAUSE_ODDS_RATIO
+            both &= excess_z(inside, alone) > LEAST_Z[2]
+        return both
+
+    def _clearest(self, *names: str) -> tuple[float, Group | None]:
+        """`_standing_out` for an attribute or a pair, worked out once."""
+        if names not in self._found:
+            self._found[names] = self._standing_out(names)
+        return self._found[names]
+
     def _standing_out(self, names: Sequence[str], beside: Run = ()) -> tuple[float, Group | None]:
         """The z-score of the group whose churn stands out most, and that group; or 0 and None.
 
         With a run `beside`, only the runs count that do not touch it and have more churn.
         """
-        cells, churned = self._cells, self._table.churned
-        runs, sums, totals = cells.by_run(names, churned)
-        scale = cells.sample_size / totals[1]
+        runs, sums, totals = self._cells.by_run(names, self._table.churned)
+        scale = self._cells.sample_size / totals[1]
         inside, everyone = scale * sums[1:], scale * totals[1:].reshape(2, *[1] * len(names))
-        usable = (sums[0] >= self._fewest) & (totals[0] - sums[0] >= FEWEST_CUSTOMERS)
-        usable &= odds_ratio(inside, everyone - inside) > LEAST_ODDS_RATIO
-        usable &= (sums[1] < LARGE_SHARE * totals[1]) | (odds_ratio(inside, everyone) > LEAST_LIFT)
-        usable &= ~self._has_safe_slice(names, runs, scale)
+        usable = self._is_telling(sums, totals) & ~self._has_safe_slice(names, runs, scale)
         if beside:
             near = set(range(beside[0] - 1, beside[-1] + 2))
             usable &= odds_ratio(inside, inside[:, runs[0].index(beside)]) > 1
             usable &= [near.isdisjoint(run) for run in runs[0]]
-        for axis, name in enumerate(names if names[1:] else ()):  # each of two clauses must matter
-            alone = scale * np.expand_dims(cells.by_run([name], churned)[1][1:], 2 - axis)
-            usable &= odds_ratio(inside, alone) > CLAUSE_ODDS_RATIO
-            usable &= excess_z(inside, alone) > LEAST_Z[2]
+        if len(names) == 2:
+            usable &= self._needs_both(names, inside, scale)
         z = np.where(usable, excess_z(inside, everyone), 0.0)
         bands = sum(np.ix_(*map(self._are_bands, names, runs)))
         merits = np.where(z >= LEAST_Z[len(names)], z - BAND_LEAD * bands, 0.0)
@@ -239,8 +260,8 @@ class GroupFinder:
         has one.
         """
         names, table = list(formula.inputs), self._table
-        alone = {name: self._standing_out([name]) for name in names}
-        together = {p.names: self._standing_out(p.names) for p in formula.pairs[:PAIRS_TRIED]}
+        alone = {name: self._clearest(name) for name in names}
+        together = {p.names: self._clearest(*p.names) for p in formula.pairs[:PAIRS_TRIED]}
         clearest = sorted(together, key=lambda pair: -together[pair][0])[:MOST_PAIRS]
         pairs = [Driver(names=p, group=group) for p in clearest if (group := together[p][1])]
         drivers = [

@@ -47,6 +47,6 @@ def source(counts: Counts, file: str, weight: str | None) -> str:
     who = "rows, each a customer at a date," if counts.is_dated else "customers"
     weighted = f", weighted by {weight}" if weight else ""
     return (
-        f"Groups are counted among the {counts.everyone.customers:,.0f} {who} of {file}{weighted}. "
-        f"In all, {percent(counts.everyone.rate)} {counts.left}."
+        f"Groups are counted among the {counts.everyone.customers:,.0f} {who} of {file}{weighted}, "
+        f"and may overlap. In all, {percent(counts.everyone.rate)} {counts.left}."
     )
