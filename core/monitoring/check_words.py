@@ -14,13 +14,6 @@ from churnsift.core.schema.display import REAL, Names
 
 FEW_CHURNERS, MOST_NAMED = 50, 4
 SEGMENT_SCORES = ("actual", "auc", "recall", "false_alarms")
-GIVE_THE_LIST = Notice(
-    "campaign",
-    "If a campaign ran meanwhile, give its call list before you fit again. The model is then "
-    "checked only on those who were not called.",
-    "lists",
-    "treatment",
-)
 
 
 def _rates(check: Check, key: SegmentKey) -> tuple[int, float, float]:
@@ -124,6 +117,14 @@ def may_be_a_campaign(check: Check) -> bool:
     return not check.called and check.verdict != "holds" and actual < 0.9 * expected
 
 
+def _asking_for_lists(check: Check) -> list[Notice]:
+    text = (
+        "If a campaign ran meanwhile, give its call list before you fit again. The model is then "
+        "checked only on those who were not called."
+    )
+    return [Notice("campaign", text, "lists", "treatment")] if may_be_a_campaign(check) else []
+
+
 def remarks(check: Check, names: Names = REAL) -> list[Notice]:
     """Notices that do not affect the verdict: what was checked, other misses, and caveats."""
     model = check.scored.model
@@ -135,7 +136,7 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
         f"{counted(len(check.columns), 'column')} {'was' if len(check.columns) == 1 else 'were'} "
         "searched for segments."
     )
-    notes = [Notice("checked", text), *([GIVE_THE_LIST] if may_be_a_campaign(check) else [])]
+    notes = [Notice("checked", text), *_asking_for_lists(check)]
     if check.called:
         column = check.everyone.campaign_column
         source = f"'{column}'" if column else "the call list"
@@ -202,7 +203,7 @@ def headline(check: Check, file: str) -> str:
 
 def in_brief(check: Check, file: str, names: Names) -> str:
     """The verdict, and the first thing that it rests on."""
-    reasons = [*findings(check, names)[:1], *([GIVE_THE_LIST] if may_be_a_campaign(check) else [])]
+    reasons = [*findings(check, names)[:1], *_asking_for_lists(check)]
     return " ".join([headline(check, file), *(notice.text for notice in reasons)])
 
 

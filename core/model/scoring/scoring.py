@@ -152,6 +152,11 @@ def _score_source(
     return scored
 
 
+def _up_to_date(scored: Rows, all_dates: bool) -> Rows:
+    """For a model that looks ahead, only the newest date's rows, unless `all_dates`."""
+    return scored.newest if scored.model.looks_ahead and not all_dates else scored
+
+
 def score_file(
     model: Classifier,
     source: Source,
@@ -167,7 +172,7 @@ def score_file(
     scored = _score_source(RiskScores, model, source, value_column, reading)
     if treatment.keywords:  # a copy loses what has been computed so far
         scored = replace(scored, treatment=treatment)
-    return scored if all_dates or not model.looks_ahead else scored.newest
+    return _up_to_date(scored, all_dates)
 
 
 def score_table_or_records(
@@ -187,13 +192,11 @@ def score_table_or_records(
             *("customers", "snapshots", "events"),
         )
     if source is not None:
-        scored = _score_source(kind, model, source, value_column, reading)
-        return scored if all_dates or not model.looks_ahead else scored.newest
+        return _up_to_date(_score_source(kind, model, source, value_column, reading), all_dates)
     purpose: Purpose = "both" if all_dates else "score"
     built = build_from(*records, reading, model.recipe, purpose)
     gaps = [notice.text for notice in built.notices if notice.code == "absent-columns"]
     if gaps and (lost := [name for name in model.formula.sources if name not in built.frame]):
         raise TableError(f"{' '.join(gaps)} The model needs {listed(lost)}. Add that column.")
-    scored = _score_source(kind, model, built.frame, value_column, {})
-    scored = scored if all_dates else scored.newest
+    scored = _up_to_date(_score_source(kind, model, built.frame, value_column, {}), all_dates)
     return replace(scored, read_notices=(*scored.read_notices, *built.notices))
