@@ -51,7 +51,9 @@ def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figur
     ]
     # The plan is made without the outcomes, so it need not be at the very top of a back-test.
     text = f"{'Best' if plan.basis == 'forecast' else 'Plan'}: {f'{best:,}' if best else 'nobody'}"
-    labels = [style.label(text, best, top, style.ACCENT, yshift=17, xanchor=side(best))]
+    beneath = table["profit"][(table["contacted"] - best).abs() < 0.08 * end]
+    clear = max([at_best, *beneath])  # so that the label lies above the curve, and near its mark
+    labels = [style.label(text, best, clear, style.ACCENT, yshift=17, xanchor=side(best))]
     shapes = [style.rule(0)]
     if count != plan.best:
         above = {"yref": "paper", "yanchor": "bottom", "xanchor": side(chosen)}
