@@ -2,8 +2,8 @@
 
 Up to release 0.2, a table was split row by row, was not weighted, kept its dates as calendar dates,
 and did not split lists. It kept probable leaks, proxies for the date and columns of mixed
-currencies, and guessed where today's reading asks. The stored options do not say so, since those
-were the defaults.
+currencies, took some amounts for codes, and guessed where today's reading asks. The stored options
+do not say so, since those were the defaults.
 """
 
 from collections.abc import Callable
@@ -12,10 +12,11 @@ from churnsift.core.base.errors import Question, TableError
 from churnsift.core.base.notices import Option
 from churnsift.core.io.numbers import currencies_in
 from churnsift.core.schema.names import matching
-from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.options import Kind, TableOptions
 from churnsift.core.table.leakage.leaks import screening_rows
 from churnsift.core.table.roles.roles import LISTS, ONLY_THE_DATE
 from churnsift.core.table.table import Table
+from churnsift.core.table.values.numbered import category_reason
 
 EARLIER_RELEASES = (None, "0.2.0")  # a version 1 model records none
 MOST_QUESTIONS = 20
@@ -53,6 +54,19 @@ def _is_a_certain_leak(table: Table, name: str) -> bool:
     return bool(finding and finding.leak and not finding.is_doubtful)
 
 
+def _taken_for_codes(table: Table) -> dict[str, Kind]:
+    """The amounts that were read as categories, because of a cliff in churn."""
+    rows = screening_rows(table.split, table.strata)
+    high = table.target_type.labels.is_high(table.outcomes[rows])
+    return {
+        c.name: "category"
+        for c in table.attributes
+        if c.kind == "number" and not matching(c.name, list(table.options.kinds))
+        if not (c.notation.signs or c.notation.duration or c.notation.lag is not None)
+        if category_reason(c.name, table.frame[c.name].to_numpy()[rows], high, cliffs_count=True)
+    }
+
+
 def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions) -> TableOptions:
     """Options with which this release reads the same table as release 0.2 did with `stored`.
 
@@ -73,5 +87,5 @@ def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions)
     date_proxies = (c.name for c in table.columns if c.reason == ONLY_THE_DATE.reason)
     options = options.applying(Option("keep", (*leaks, *mixed, *date_proxies)))
     lists = {c.name: c.kind for c in table.columns if c.reason == LISTS.reason}
-    options = options.replace(kinds=options.kinds | lists)
+    options = options.replace(kinds=options.kinds | lists | _taken_for_codes(table))
     return options.replace(calendar=tuple(n for n in dates if not matching(n, stored.age)))

@@ -71,3 +71,15 @@ def test_weights_with_a_blank_that_follow_a_number_stay_out_as_they_were():
 
     table = read(earlier_options(read, TableOptions(task="regression", target="spend")))
     assert table.weights is None and [column.name for column in table.attributes] == ["calls"]
+
+
+def test_an_amount_that_was_taken_for_codes_stays_so_in_stored_work():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"idle": rng.integers(0, 40, 4000), "fee": rng.integers(20, 60, 4000)})
+    frame["churn"] = rng.random(4000) < np.where(frame["idle"].between(12, 20), 0.5, 0.2)
+
+    def read(options):
+        return churnsift.read_table(frame, **options.keywords)
+
+    assert [column.kind for column in read(TableOptions()).attributes] == ["number", "number"]
+    assert earlier_options(read, TableOptions()).kinds == {"idle": "category"}

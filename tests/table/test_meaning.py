@@ -8,6 +8,7 @@ import churnsift
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.report.text.effects import describe
 from churnsift.core.report.text.final_model import value_range
+from churnsift.core.table.values.numbered import category_reason
 from support import churnsift_json, shared
 
 RNG = np.random.default_rng(0)
@@ -88,6 +89,17 @@ def test_numbered_categories_are_told_by_their_churn_and_not_their_name():
     kinds = {c.name: c.kind for c in read(a=codes, b=ranks, c=pd.Categorical(ranks)).attributes}
     assert kinds == {"a": "category", "b": "number", "c": "category"}
     assert read({"kinds": {"a": "number"}}, a=codes).attributes[0].kind == "number"
+
+
+@pytest.mark.parametrize("rows", [4000, 30_000])
+def test_a_cliff_in_an_even_amount_does_not_turn_it_into_codes(rows):
+    def kinds(seed):
+        rng = np.random.default_rng(seed)
+        idle, codes = rng.integers(0, 90, rows), rng.permutation(90)
+        churned = rng.random(rows) < np.where((idle >= 30) & (idle < 45), 0.5, 0.2)
+        return [category_reason("x", 1.0 * x, churned) is None for x in (idle, codes[idle])]
+
+    assert {tuple(kinds(seed)) for seed in range(30)} == {(True, False)}
 
 
 def test_copies_of_customers_do_not_turn_an_amount_into_codes():

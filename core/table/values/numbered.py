@@ -16,6 +16,7 @@ FEWEST_LEVELS, MOST_LEVELS, ROWS_A_LEVEL = 5, 300, 8
 MANY_LEVELS = 15
 TURNS = 3
 SURE = 3.7  # standard deviations: chance passes once in 10,000 columns
+ROUGH = 3.0  # standard deviations
 
 
 def _turns(rates: Floats, errors: Floats) -> int:
@@ -30,7 +31,15 @@ def _turns(rates: Floats, errors: Floats) -> int:
     return turns
 
 
-def _jumps_about(codes: np.ndarray, churned: Flags) -> bool:
+def _is_rough(rates: Floats, errors: Floats, excess: float) -> bool:
+    """Whether neighbours differ beyond chance, and by enough to explain the `excess` of chi-squared
+    around the trend. A cliff or two in an amount leaves most neighbours alike."""
+    jumps = np.diff(rates) / np.hypot(errors[1:], errors[:-1])
+    beyond_chance = float(jumps @ jumps) - len(jumps)  # whose variance is 3 for each jump
+    return beyond_chance > max(excess / 2, ROUGH * (3 * len(jumps)) ** 0.5)
+
+
+def _jumps_about(codes: np.ndarray, churned: Flags, cliffs_count: bool) -> bool:
     """Whether the churn rate varies between codes far more than a smooth trend and chance
     explain."""
     sizes = np.bincount(codes)
@@ -40,6 +49,9 @@ def _jumps_about(codes: np.ndarray, churned: Flags) -> bool:
     whole, rest = (float((((rates - fit) / errors) ** 2).sum()) for fit in (average, trend))
     free = len(sizes) - 3  # by chance `rest` is chi-squared; this is after Wilson and Hilferty
     sure = ((rest / free) ** (1 / 3) - 1 + 2 / (9 * free)) / np.sqrt(2 / (9 * free)) > SURE
+    has_chance_turns = len(sizes) >= MANY_LEVELS and not cliffs_count
+    if has_chance_turns and not _is_rough(rates, errors, rest - free):
+        return False
     return bool(sure and rest - free > (whole - free - 2) / 3 and _turns(rates, errors) >= TURNS)
 
 
@@ -50,10 +62,13 @@ def _is_a_distribution(sizes: np.ndarray) -> bool:
     return len(sizes) >= MANY_LEVELS and bool(np.var(np.diff(logs)) < np.var(logs) / 2)
 
 
-def category_reason(name: str, values: Floats, churned: Flags, label: str = "churn") -> str | None:
+def category_reason(
+    name: str, values: Floats, churned: Flags, label: str = "churn", cliffs_count: bool = False
+) -> str | None:
     """The reason to read a column of numbers as categories, or None if they are amounts.
 
-    Pass no test rows. `label` is what the reason calls the outcome.
+    Pass no test rows. `label` is what the reason calls the outcome. `cliffs_count` is for stored
+    work, whose release took some amounts with a cliff in churn for codes.
     """
     filled = np.isfinite(values)
     values, churned = values[filled], churned[filled]
@@ -68,6 +83,6 @@ def category_reason(name: str, values: Floats, churned: Flags, label: str = "chu
     is_testable = FEWEST_LEVELS <= len(levels) <= MOST_LEVELS and 0 < churned.sum() < len(churned)
     # Where customers have several rows, churn jumps about along an amount too.
     is_testable = is_testable and not _is_a_distribution(np.bincount(codes))
-    if is_testable and repeated and _jumps_about(codes, churned):
+    if is_testable and repeated and _jumps_about(codes, churned, cliffs_count):
         return f"{label} jumps up and down from one of its numbers to the next"
     return None
