@@ -36,6 +36,7 @@ class Assignment:
     marks: pd.Series  # the treatment column
     identifiers: pd.Series | None
     columns: pd.DataFrame  # the others
+    files: pd.Series | None = None  # of lists: the name of the one that each row is in
 
 
 def _role(cells: pd.Series, first: bool) -> RoleDecision:
@@ -43,10 +44,18 @@ def _role(cells: pd.Series, first: bool) -> RoleDecision:
     return guess_role(str(cells.name), cells, kind, first, 1.0)
 
 
+def _repeats(file: FileColumns, name: str, treatment: str) -> bool:
+    """Whether a column only gives the treatment's groups again, or splits or joins them."""
+    if not names_a_control_group(file, name):
+        return False
+    pairs = pd.concat([file.text(name), file.text(treatment)], axis=1).drop_duplicates()
+    return len(pairs) == pairs.nunique(dropna=False).max()
+
+
 def read_assignment(file: FileColumns, treatment: str, identifier: str | None) -> Assignment:
     """Read a file's columns. One that only repeats the treatment is left out, and one that is no
     attribute, such as a phone number, becomes text, of which only the blanks are compared."""
-    names = (n for n in file.grid.names if n != treatment and not names_a_control_group(file, n))
+    names = (n for n in file.grid.names if n != treatment and not _repeats(file, n, treatment))
     typed = file.readable(names)
     roles = {name: _role(cells, name == file.grid.names[0]) for name, cells in typed.items()}
     merits = {name: role.merit for name, role in roles.items() if role.role == "identifier"}
@@ -94,7 +103,7 @@ def _decimals(numbers: pd.Series) -> int:
     return next(exact, most) if numbers.nunique() > 5 else most
 
 
-def _stacked(lists: Sequence[Assignment]) -> Assignment:
+def _stacked(lists: Sequence[Assignment], names: Sequence[str]) -> Assignment:
     """Several lists as one, with the columns that all of them have."""
 
     def stack(parts: Sequence[pd.Series]) -> pd.Series:
@@ -108,16 +117,19 @@ def _stacked(lists: Sequence[Assignment]) -> Assignment:
     marks = stack([one.marks for one in lists])
     columns = {name: stack([one.columns[name] for one in lists]) for name in shared}
     identifiers = stack([one.identifiers for one in lists])
-    return Assignment(marks, identifiers, pd.DataFrame(columns, marks.index))
+    files = pd.Series(np.repeat(names, [len(one.marks) for one in lists]))
+    return Assignment(marks, identifiers, pd.DataFrame(columns, marks.index), files)
 
 
 def read_lists(lists: Lists, options: TreatmentOptions) -> Assignment:
     """Read call lists and control groups as one. It always has identifiers."""
     if not isinstance(lists, list | tuple | Mapping):
         raise OptionError("Give the lists as a list, even if there is only one.", "lists")
-    if not isinstance(lists, Mapping):
-        return _stacked([_read_list(name_of(one), one, options) for one in lists])
-    return _stacked([_read_list(name, content, options) for name, content in lists.items()])
+    sources = list(lists.values() if isinstance(lists, Mapping) else lists)
+    names = list(lists) if isinstance(lists, Mapping) else [name_of(one) for one in lists]
+    if len(set(names)) < len(names):  # as with DataFrames, or files in different folders
+        names = [f"{name} (list {k})" for k, name in enumerate(names, 1)]
+    return _stacked([_read_list(*one, options) for one in zip(names, sources, strict=True)], names)
 
 
 def comparable_keys(*columns: pd.Series) -> list[pd.Series]:

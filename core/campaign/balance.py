@@ -26,7 +26,7 @@ from churnsift.core.table.values.numeric import as_numbers
 
 ERROR_RATE = 0.01
 CUTS, MOST_LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9), 20  # a number's quantiles; a category's values
-NEARLY_ALL, ENOUGH_UNLISTED = 0.99, 30
+NEARLY_ALL, SELDOM, ENOUGH_UNLISTED = 0.99, 0.05, 30
 AFTERWARDS = re.compile(
     r"\b(after|afterwards|post)($| (the )?(offer|campaign|call|contact|treat|period))|"
     r"^post (?!code|paid)"
@@ -115,6 +115,16 @@ def _is_empty(values: pd.Series) -> bool:
     return bool(values.isna().sum() + nothing >= NEARLY_ALL * len(values))
 
 
+def _is_last_contact(dates: pd.Series, treated: Flags) -> bool:
+    """Whether the offer itself has set these dates, so that those held back have older ones.
+
+    A wave's date may differ between the groups too, but they have the same few days.
+    """
+    held_back = dates[~treated]
+    is_as_late = held_back >= dates[treated].median()
+    return bool(is_as_late.mean() < SELDOM and not 0 < held_back.nunique() <= MOST_LEVELS)
+
+
 def _is_afterwards(trial: Trial, name: str) -> bool:
     """Whether a column was recorded after the offer, going by its name and its values.
 
@@ -126,7 +136,8 @@ def _is_afterwards(trial: Trial, name: str) -> bool:
     if says(_OF_ELIGIBILITY, name):
         return False
     is_of_the_offer = says(OF_AN_OFFER, name)
-    if says(AFTERWARDS, name) or (is_of_the_offer and values.dtype.kind == "M"):
+    is_dated = is_of_the_offer and values.dtype.kind == "M"
+    if says(AFTERWARDS, name) or (is_dated and _is_last_contact(values, trial.treated)):
         return True
     if _is_empty(values[~trial.treated]) and (
         _is_empty(unlisted) if len(unlisted) >= ENOUGH_UNLISTED else is_of_the_offer

@@ -14,9 +14,9 @@ import pandas as pd
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import InputError, TableError
 from churnsift.core.base.notices import Notice
-from churnsift.core.base.weighted import pick
+from churnsift.core.base.weighted import or_ones, pick
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.campaign import intact
+from churnsift.core.campaign import intact, waves
 from churnsift.core.campaign.assignment import (
     Assignment,
     Lists,
@@ -185,13 +185,19 @@ def read_trial(
             compared = compared.join(others.drop(columns=[*compared, *unwanted], errors="ignore"))
     stayed = label.labelled & ~(label.outcomes > 0)
     intact.check(columns, groups, int(stayed[strays[strays >= 0]].sum()))
+    weights = pick(weights, found)
+    if assigned.files is not None:
+        by_wave = waves.wave_weights(assigned.files.iloc[rows], groups.treated[rows])
+        if by_wave is not None:
+            weights = or_ones(weights, len(rows)) * by_wave
+            notices.append(waves.WEIGHTED)
     return Trial(
         groups,
         target,
         groups.treated[rows],
         label.outcomes[found] > 0,
         (found >= 0) & label.labelled[found],
-        pick(weights, found),
+        weights,
         compared.reset_index(drop=True),
         columns[~is_in_trial],
         later,

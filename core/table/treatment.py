@@ -16,7 +16,7 @@ from churnsift.core.base.errors import OptionError, Question, TableError
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.io.grid import Grid
 from churnsift.core.schema.label_words import label_key, name_rank, yes_or_no
-from churnsift.core.schema.names import find_column, matching, says
+from churnsift.core.schema.names import find_column, matching, says, words
 from churnsift.core.schema.options import TableOptions, TreatmentOptions
 from churnsift.core.table.file_columns import FileColumns
 from churnsift.core.table.labels.target import LabelValues
@@ -39,6 +39,14 @@ OF_AN_OFFER = re.compile(
     r"coupon|promo|sent\b|agent|attempt|outcome|disposition|notes?\b|channel)"
 )
 _OF_A_GROUP = re.compile(r"\b(group|segment|variant|version|arm|cell|test|experiment|bucket)$")
+# A flag's name is read without these words, and must then end in one for the offer.
+_FILLER = re.compile(r"[a-z]|\d+|is|was|got|has|had|in|an|the|or|yes|no|yn|flag|ind|received|given")
+_THE_OFFER = re.compile(
+    r"(offer|call|contact|target|treat|discount|e?mail|text|messag|phon|expos|nudg)(e|ed|ment)?|"
+    r"campaign|voucher|coupon|promo(tion)?|incentive|intervention|outreach|sent|sms|test|"
+    r"experiment|variant|arm"
+)
+_MAY_BE_CONTROL = re.compile(r"[ck]ontrol|ctrl|hold|held|baseline|placebo|\b[a-z]{2,3}\b")
 
 
 class Groups(NamedTuple):
@@ -82,10 +90,29 @@ def _keys(file: FileColumns, name: str) -> set[str]:
     return {label_key(text) for text in file.text(name).dropna().unique()}
 
 
-def _is_a_flag(file: FileColumns, name: str) -> bool:
-    """Whether a column has only words for yes and no, or an x among blanks."""
-    keys = _keys(file, name)
+def _are_flags(keys: set[str]) -> bool:
+    """Whether these are only words for yes and no, or an x among blanks."""
     return bool(keys) and (keys == {"x"} or None not in map(yes_or_no, keys))
+
+
+def _is_a_flag(file: FileColumns, name: str) -> bool:
+    return _are_flags(_keys(file, name))
+
+
+def _yes_means_treated(name: str) -> bool:
+    """Whether a flag's name plainly speaks of getting the offer.
+
+    Any other name may be an abbreviation for the control group, or another language's word.
+
+    >>> [_yes_means_treated(n) for n in ("got_winback_offer", "test_group", "cg", "ho_campaign")]
+    [True, True, False, False]
+    """
+    parts = [word for word in words(name) if not _FILLER.fullmatch(word) and word != "group"]
+    if not parts:
+        return name.lower() in ("group", "t", "w")  # by convention, 1 is then the treated
+    *qualifiers, subject = parts
+    others = " ".join(word for word in qualifiers if not _THE_OFFER.fullmatch(word))
+    return bool(_THE_OFFER.fullmatch(subject)) and not _MAY_BE_CONTROL.search(others)
 
 
 def names_a_control_group(file: FileColumns, name: str) -> bool:
@@ -181,6 +208,9 @@ class _Sides:
         answer = {BLANK: False, "x": True, "X": True}.get(text, yes_or_no(label_key(text)))
         if answer is not None and (says(_IS_CONTROL, self.name) or says(_IS_WITHHELD, self.name)):
             return "control" if answer else None  # as under `is_control` or `not_called`
+        is_flag = _are_flags({label_key(other) for other in self.values.texts if other != BLANK})
+        if is_flag and len(self.values.texts) > 1 and not _yes_means_treated(self.name):
+            return None  # for both values, so that the user is asked
         return "control" if says(_IS_CONTROL, text) else "no" if says_no(text) else None
 
     def having(self, side: str | None) -> list[int]:

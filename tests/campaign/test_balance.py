@@ -103,3 +103,9 @@ def test_groups_that_were_cut_by_customer_number_are_not_random():
         churnsift.read_table(with_gaps, treatment="call")
     row_numbers = frame.assign(customer_id=range(3000))
     assert churnsift.measure(row_numbers)["verdict"] == "worked"
+
+
+def test_being_reached_is_no_treatment_beside_the_real_groups():
+    frame = FRAME.assign(contacted=1 * (CALLED & ~(LEFT & SOME)))
+    assert churnsift.measure(frame, treatment="contacted")["unbalanced"] == ["call"]
+    assert churnsift.measure(frame)["effect"] == churnsift.measure(FRAME)["effect"]

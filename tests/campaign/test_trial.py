@@ -40,6 +40,9 @@ def respelt(name, treated, control):
         (("excluded", 0, 1), {"treatment": "excluded"}),
         (("mailed", "Ja", "Nein"), {"treatment": "mailed"}),
         (("not_called", 0, 1), {"treatment": "not_called"}),
+        (("got_retention_offer", 1, 0), {"treatment": "got_retention_offer"}),
+        (("test_group", 1, 0), {"treatment": "test_group"}),
+        (("grupo_control", "No", "Sí"), {"treatment": "grupo_control", "untreated": "Sí"}),
         (("offer", "10% off", "None"), {"treatment": "offer"}),
         (("cell", "A", "B"), {"treatment": "cell", "treated": "a"}),
         (("cell", 0, 1), {"treatment": "cell", "untreated": 1}),
@@ -70,6 +73,26 @@ def test_unclear_groups_are_asked_about(frame, options, asked, first):
     with pytest.raises(Question) as question:
         churnsift.measure(frame, **options)
     assert question.value.option == asked and first in (None, question.value.choices[0])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["grupo_control", "cg_flag", "is_ucg", "KG", "placebo", "campaign_holdout", "ho_campaign"],
+)
+@pytest.mark.parametrize("values", [(0, 1), ("No", "Sí"), (None, "x")], ids=str)
+def test_a_flag_that_may_mark_the_control_group_is_never_read_backwards(name, values):
+    for read in (churnsift.measure, churnsift.read_table):
+        with pytest.raises(Question, match="held back at random"):
+            read(respelt(name, *values), treatment=name)
+
+
+def test_a_status_with_several_ways_of_leaving_offers_them_together():
+    ways = pd.Series(["Cancelled", "Expired"] * 600).where(FRAME["churn"] == 1, "Active")
+    frame = FRAME.drop(columns="churn").assign(status=ways)
+    with pytest.raises(Question, match="give each of them") as question:
+        churnsift.measure(frame)
+    answer = question.value.answers["All but Active"]
+    assert counts(churnsift.measure(frame, positive=answer.value)) == TRUTH
 
 
 @pytest.mark.parametrize(

@@ -247,4 +247,11 @@ def _guess_positive(name: str, values: LabelValues, is_number: bool) -> int:
     if len(choices) > 2 and is_number:
         raise Question(f"{text} Or predict it as a number.", "positive", choices, AS_A_NUMBER)
     remedies = ["target"] if name_rank(name) == GENERIC else []
+    if len(choices) > 2:
+        text += " If several do, give each of them."
+    if len(choices) > 2 and sides.count(False) == 1:
+        stay = choices[sides.index(False)]
+        buttons = {f"All but {stay}": Option("positive", tuple(c for c in choices if c != stay))}
+        buttons |= {choice: Option("positive", choice) for choice in choices if choice != stay}
+        raise Question(text, "positive", choices, *remedies, answers=buttons)
     raise Question(text, "positive", choices, *remedies)
