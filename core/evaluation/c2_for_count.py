@@ -55,6 +55,15 @@ def _c2_on(frontier: Frontier, capacity: int) -> float | None:
     return None
 
 
+def _c2_for_none(problem: SelectionProblem) -> float | None:
+    """A C2 at which no attribute pays for itself: it exceeds what all of them gain together."""
+    solver, rules = problem.solver, problem.rules
+    gain, cheapest = solver.objective(()) - solver.objective(rules.allowed), min(rules.costs)
+    if gain <= 0 or cheapest <= 0:
+        return None
+    return _round_between(gain / cheapest, 1.5 * gain / cheapest)
+
+
 def c2_for(problem: SelectionProblem, capacity: int, control: Control) -> float | None:
     """A C2 at which LP-SVM's best set is the best one within `capacity`, or None if there is none.
 
@@ -62,6 +71,8 @@ def c2_for(problem: SelectionProblem, capacity: int, control: Control) -> float 
     instead: the cheapest that fits at least as well and has no more attributes.
     """
     rules = problem.rules
+    if capacity == 0 and (c2 := _c2_for_none(problem)):
+        return c2
     if problem.settings.shape == "pairs" and rules.even and capacity + BEYOND < rules.most:
         # Large sets with pairs are slow, and need no look once the gains have clearly fallen. What
         # pairs gain from noise grows with the set, so beside a faint signal they must fall further.

@@ -196,6 +196,7 @@ def test_a_trial_that_was_sampled_by_outcome_is_random_with_its_weights():
     ("frame", "headline"),
     [
         (uneven_trial(400)[0], "too small to tell whom"),
+        (trial(1500).assign(churn=lambda f: f["churn"] * (f.index % 10 == 0)), "too small to"),
         (trial(save_rate=0), "has no clear effect"),
         (harmful(everybody=True), "does harm"),
         (harmful(everybody=False), "whom the offer drives away"),
@@ -211,3 +212,19 @@ def test_the_womens_email_works_on_those_who_bought_womens_goods():
     file = shared("data/campaigns/hillstrom.csv")
     found = churnsift_json("fit", file, *groups, "--target", "visit", "--positive", "0")
     assert found["attributes"] == ["womens"] and found["test"]["intervals"]["qini"][0] > 0
+
+
+def test_a_later_column_is_a_leak_even_if_gains_and_losses_balance_it():
+    rng, frame = np.random.default_rng(0), trial(20_000, save_rate=0)
+    uplift = np.where(frame["fee"] > 50, 0.15, -0.15) * (frame["call"] == "yes")
+    left = rng.random(len(frame)) < 0.6 - frame["months"] / 150 - uplift
+    frame = frame.assign(churn=1 * left, logins=rng.poisson(np.where(left, 3, 6)))
+    table = churnsift.read_table(frame, treatment="call")
+    assert [column.name for column in table.attributes] == ["months", "fee", "plan"]
+
+
+def test_no_difference_means_no_attribute_in_a_table_that_is_searched_on_a_sample():
+    rng, frame = np.random.default_rng(0), trial(60_000, held=0.1)
+    frame["churn"] = 1 * (rng.random(len(frame)) < 0.03)
+    frame[["a", "b", "c"]] = rng.normal(size=(len(frame), 3))
+    assert not churnsift.fit(frame, treatment="call").attributes

@@ -44,6 +44,12 @@ class TrialGroup(Record):
     held_back_churn: float
 
     @property
+    def churn(self) -> float:
+        """The churn rate of both groups together."""
+        rates, sizes = (self.called_churn, self.held_back_churn), (self.called, self.held_back)
+        return float(np.average(rates, weights=sizes))
+
+    @property
     def count(self) -> str:
         """A clause such as "18% of those called left, against 31% of those held back"."""
         called, held_back = percent(self.called_churn), percent(self.held_back_churn)
@@ -149,6 +155,16 @@ class _Finder:
         at = np.unravel_index(z.round(9).argmax(), z.shape)
         return _Candidate(z[at], {name: runs[k][at[k]] for k, name in enumerate(names)})
 
+    def clearest(self, most: int) -> list[Flags]:
+        """The members of the `most` groups, one to an attribute, whose uplift stands out most."""
+
+        def best(name: str) -> _Candidate:
+            runs, from_others, from_zero = self.z_scores([name])
+            return self._best([name], runs, np.minimum(np.abs(from_others), np.abs(from_zero)))
+
+        found = sorted((best(c.name) for c in self.table.attributes), key=lambda c: -c.z)
+        return [self._members(c.bins) for c in found[:most] if c.z > LEAST_Z[2]]
+
     def kept(self, formula: Formula) -> Iterator[TrialGroup]:
         """A group for each attribute that has one, and for each pair that beats its attributes."""
         alone: dict[str, float] = {}
@@ -190,6 +206,11 @@ def count_groups(table: Table, formula: Formula, varies: bool) -> TrialCounts:
         kept=tuple(finder.kept(formula) if varies else ()),
         driven_away=tuple(finder.driven_away(formula) if varies else ()),
     )
+
+
+def most_affected(table: Table) -> list[Flags]:
+    """The rows of each of a few groups in which the offer plainly has an effect of its own."""
+    return _Finder(table).clearest(MOST_DRIVEN_AWAY)
 
 
 def differs_anywhere(table: Table) -> bool:

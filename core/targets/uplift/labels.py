@@ -1,5 +1,6 @@
 """What reading a trial needs: churn's label, the two groups, and a check that they were random."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from churnsift.core.base.arrays import Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.campaign.balance import AFTERWARDS, uneven_outcomes
+from churnsift.core.campaign.balance import AFTERWARDS, compare_groups, uneven_outcomes
 from churnsift.core.campaign.effect import Measurement
 from churnsift.core.campaign.trial import Trial, identifier_order
 from churnsift.core.features.encoding import Encoding
@@ -24,6 +25,7 @@ from churnsift.core.table.table import Table
 from churnsift.core.table.treatment import groups_of
 from churnsift.core.targets.churn import labels as churn
 from churnsift.core.targets.number.labels import response as response
+from churnsift.core.targets.uplift.groups import most_affected
 from churnsift.core.targets.uplift.responses import responses as responses
 
 FEWEST = 10  # of each group, in each part of the split
@@ -67,10 +69,9 @@ def _check_sizes(table: Table) -> None:
             )
 
 
-def _measurement(table: Table, grid: Grid) -> Measurement:
-    """The two groups compared on every attribute, with each known customer counted once."""
+def _trial(table: Table, grid: Grid, rows: Ints) -> Trial:
+    """These rows as a trial that compares every attribute, with each customer counted once."""
     assert table.treated is not None
-    rows = known_rows(table)
     if table.customer_codes is not None:
         rows = rows[np.unique(table.customer_codes[rows], return_index=True)[1]]
     compared = table.frame[[column.name for column in table.attributes]].iloc[rows]
@@ -78,7 +79,7 @@ def _measurement(table: Table, grid: Grid) -> Measurement:
     if table.identifier:
         for name, numbers in identifier_order(file.text(table.identifier)).items():
             compared = compared.assign(**{name: numbers.to_numpy()[file_rows]})
-    trial = Trial(
+    return Trial(
         groups_of(grid, table.options),
         table.target,
         table.treated[rows],
@@ -91,7 +92,16 @@ def _measurement(table: Table, grid: Grid) -> Measurement:
         file_rows,
         (),
     )
-    return Measurement.of(trial)
+
+
+def _following_within_groups(table: Table, grid: Grid) -> Iterator[str]:
+    """The columns that follow churn wherever the offer changes it.
+
+    If it keeps some and drives others away, such a column may be balanced over everybody.
+    """
+    known = known_rows(table)
+    for members in most_affected(table):
+        yield from compare_groups(_trial(table, grid, known[members[known]])).following
 
 
 def checked(table: Table, grid: Grid) -> Table:
@@ -100,7 +110,7 @@ def checked(table: Table, grid: Grid) -> Table:
     Raises a TableError if the groups are too small, or differed before the offer.
     """
     _check_sizes(table)
-    balance = _measurement(table, grid).balance
+    balance = Measurement.of(_trial(table, grid, known_rows(table))).balance
     if balance.before:
         raise TableError(
             "Whom the offer keeps can be told only from random groups, and these differ by more "
@@ -110,6 +120,7 @@ def checked(table: Table, grid: Grid) -> Table:
         )
     by_name = (column.name for column in table.attributes if says(AFTERWARDS, column.name))
     found = dict.fromkeys([*balance.afterwards, *balance.following, *by_name])
+    found |= dict.fromkeys(_following_within_groups(table, grid))
     found.pop(table.identifier or "", None)
     if not (later := tuple(name for name in found if not matching(name, table.options.keep))):
         return table

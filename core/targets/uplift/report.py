@@ -53,7 +53,7 @@ def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:
 def headline(model: UpliftModel, names: Names = REAL) -> str:
     """A sentence on the uplift of a kept model's top fifth, or that the uplift does not vary."""
     if not model.varies:
-        return same_sentence(model.effect)
+        return same_sentence(model.effect, model.counts.everyone.churn)
     sizes = len(model.attributes), model.origin.attributes
     return uplift_sentence(*sizes, model.test.scores, "test", model.varies)
 

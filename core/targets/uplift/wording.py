@@ -34,7 +34,8 @@ OUTPUT, AVERAGE = "The uplift", "Measured uplift"
 SIGN = "That is the uplift, in percentage points. A kept model rescales it by cross-validation."
 LOSS_HELP = ""
 SQL_FILE = "uplift.sql"
-VAGUE = 0.025  # with a larger standard error, two halves could differ by 20 points unnoticed
+# With a larger standard error, two halves could differ unnoticed by 20 points, or by all the churn.
+VAGUE, VAGUE_SHARE = 0.025, 1 / 8
 
 
 def unused_setting(name: str, value: Any) -> OptionError:
@@ -76,7 +77,7 @@ def in_100(share: float) -> str:
     return f"{POINTS * share:z.1f}"
 
 
-def same_sentence(effect: Estimate) -> str:
+def same_sentence(effect: Estimate, churn_rate: float) -> str:
     """The sentence for an offer whose `effect` does not clearly differ between customers."""
     span = f"{in_100(effect.low)} to {in_100(effect.high)}"
     if effect.low > 0:
@@ -89,14 +90,18 @@ def same_sentence(effect: Estimate) -> str:
         )
     else:
         does, what = "has no clear effect,", f"100 calls keep {span} customers"
-    if effect.error > VAGUE:
+    if effect.error > min(VAGUE, VAGUE_SHARE * churn_rate):
         return f"The trial is too small to tell whom the offer keeps. Over everybody, {what}."
     return f"The offer {does} about the same for everybody, as far as this trial shows: {what}."
 
 
 def same_for_all(table: Table) -> str:
     """That the offer works the same for everybody, unless some attribute plainly says otherwise."""
-    return "" if differs_anywhere(table) else same_sentence(mean_uplift(table, known_rows(table)))
+    if differs_anywhere(table):
+        return ""
+    rows = known_rows(table)
+    churn_rate = np.average(table.churned[rows], weights=table.weights_of(rows))
+    return same_sentence(mean_uplift(table, rows), float(churn_rate))
 
 
 def uplift_sentence(
