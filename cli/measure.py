@@ -56,6 +56,6 @@ def measure(
     if as_json:
         print_json(words.summary(measured, earnings, as_flag))
     else:
-        print_line(words.headline(measured), bold=True)
+        print_line(words.headline(measured, earnings), bold=True)
         print_line(words.findings(measured, earnings))
         print_notices(words.notices(measured))

@@ -92,7 +92,7 @@ with st.container():
     lead = headline(model)
     sentence = campaign.headline(plan, count) if plan and model.test.scores.has_signal else lead
     if plan and count and plan.basis == "back-test" and sentence != lead:
-        sentence += f" Today's list has {count:,}."  # the contacts before it include past leavers
+        sentence += f" That counts past leavers: today's list has {count:,}."
     if checking and not is_checking and (doubt := segments.doubt(checking, file)):
         sentence = doubt  # a profit would count the customers whom calls saved as wasted calls
     st.html(

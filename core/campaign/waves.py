@@ -8,7 +8,7 @@ treated. The effect is then the mean of the waves' own effects, by their numbers
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
@@ -21,14 +21,14 @@ WEIGHTED = Notice(
 )
 
 
-def _is_even(called: Floats, held: Floats) -> bool:
+def _is_even(called: Ints, held: Ints) -> bool:
     """Whether some common share was held back in each wave, but for rounding to whole rows."""
     return bool(((held - 1) / called).max() <= SAME_SHARE * ((held + 1) / called).min())
 
 
 def _check_apart(sizes: pd.DataFrame) -> None:
     """Refuse files of one group each, unless they can be taken as one wave."""
-    called, held = (np.sort(rows[rows > 0]) for rows in sizes.to_numpy(float).T)
+    called, held = (np.sort(rows[rows > 0]) for rows in sizes.to_numpy().T)
     is_paired = len(called) == len(held) and _is_even(called, held)
     if min(len(called), len(held)) != 1 and not is_paired:
         raise TableError(
@@ -47,7 +47,7 @@ def wave_weights(files: pd.Series, treated: Flags) -> Floats | None:
     if len(apart := sizes[sizes.min(axis=1) == 0]):
         _check_apart(apart)
     waves = pd.factorize(files.mask(files.isin(apart.index), ""))[0]
-    called, held = (1.0 * np.bincount(waves, group) for group in (treated, ~treated))
+    called, held = (np.bincount(waves[group]) for group in (treated, ~treated))
     if _is_even(called, held):
         return None
     return np.where(treated, 1.0, (called / held * held.sum() / called.sum())[waves])

@@ -1,5 +1,7 @@
 """A measured campaign's figures, their intervals, and the size of a control group."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -130,6 +132,31 @@ def test_the_size_is_advised_before_the_campaign():
     assert advice(0).startswith("Only a control group can tell")
     assert "too few to tell" in advice(0.02) and "a control group of about" in advice(0.02)
     assert advice(0.4).endswith("That is enough to show a save rate of 30%.")
+
+
+def test_the_advised_share_is_enough_and_is_advised_only_if_there_is_one():
+    model, outcomes = model_of(month(3000, 0)), set()
+    for rows in (1000, 2000, 3000, 4000, 6000, 9000, 20_000):
+        scored = score_file(model, month(rows, 1).drop(columns="churn"))
+
+        def advice(held, scored=scored):
+            plan = CampaignPlan.of(scored, Economics(500, 5), ControlGroup(held))
+            return control_group(plan, plan.best)
+
+        outcomes.add(bool(share := re.search(r"hold back (\d+)%", advice(0))))
+        if share:
+            assert "That is enough" in advice(int(share[1]) / 100)
+        else:
+            assert all("pool several" in advice(held) for held in (0, 0.2, 0.5))
+    assert outcomes == {True, False}
+
+
+def test_a_clear_loss_is_in_the_headline():
+    def headline(value):
+        return churnsift.measure(trial(), value=value, contact_cost=20)["notices"][0]
+
+    assert headline(50).startswith("The campaign worked, but cost more than it saved: ")
+    assert headline(500).startswith("The campaign worked: ")
 
 
 def test_two_public_trials():

@@ -1,5 +1,9 @@
 """Campaign's tab "Did it work?"."""
 
+import io
+
+from pptx import Presentation
+
 import churnsift
 from churnsift.core.session.trial_files import TrialFiles
 from churnsift.pages.ui import projects
@@ -62,3 +66,23 @@ def test_the_lists_keep_those_called_out_of_the_models_check():
         pages, "trial_lists", "list.csv", listed
     )
     assert "The campaign worked" in pages.press("use_as_outcomes")
+
+
+def test_the_report_and_the_slides_have_the_answer_only_if_the_groups_were_random():
+    pages = Pages("lp_svm", FRAME.drop(columns="call"))
+    pages.press("keep")
+
+    def handed_over(frame):
+        pages.run(page="campaign", campaign_tab="Did it work?")
+        give(pages, "trial_outcomes", "trial.csv", frame)
+        pages.run(campaign_tab="Hand over")
+        files = []
+        for name in ("churn_report.html", "churn_slides.pptx"):
+            pages.press(f"download_{name}")
+            files.append(list(pages.visit.downloads.values())[-1].make())
+        shapes = (s for slide in Presentation(io.BytesIO(files[1])).slides for s in slide.shapes)
+        return files[0], " ".join(s.text_frame.text for s in shapes if s.has_text_frame)
+
+    answer = churnsift.measure(FRAME)["notices"][0]
+    assert all(answer in text and "a spend of" not in text for text in handed_over(FRAME))
+    assert not any("held back" in text for text in handed_over(trial(1500, by_risk=True)))

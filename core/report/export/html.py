@@ -163,8 +163,8 @@ def render(
     )
 
 
-def to_html(findings: Findings) -> str:
-    """The report on a model of churn."""
+def to_html(findings: Findings, measured: Sequence[Section] = ()) -> str:
+    """The report on a model of churn. It opens with any `measured` campaign."""
     model, calibration = findings.model, findings.model.calibration
     parts = final_model.evidence_of(model)
     return render(
@@ -175,7 +175,7 @@ def to_html(findings: Findings) -> str:
         subject="churn",
         findings=findings,
         tested_on=final_model.tested_on(model),
-        story=_story(findings),
+        story=[*measured, *_story(findings)],
         review=_review(findings),
         headline=final_model.headline(model),
         figures=final_model.key_figures(model),

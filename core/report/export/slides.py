@@ -38,8 +38,10 @@ def title_slide(deck: Deck, model: Model, topic: str, headline: str, lines: Sequ
 def _opening(findings: Findings) -> Iterator[Line]:
     """The title slide's lines on the campaign, and its warnings."""
     if findings.plan and findings.model.test.scores.has_signal:
-        lead = "What it is worth: " if findings.plan.basis == "back-test" else "What we propose: "
-        yield Line(campaign.headline(findings.plan, findings.contacts), lead)
+        text, lead = campaign.headline(findings.plan, findings.contacts), "What we propose: "
+        if findings.plan.basis == "back-test":
+            text, lead = f"{text} That is no forecast for today's list.", "Looking back: "
+        yield Line(text, lead)
     yield from sections.warnings([findings.alarm, *findings.model.cautions])
 
 
@@ -141,13 +143,17 @@ def _trust(findings: Findings) -> Iterator[Section]:
     yield section
 
 
-def to_slides(findings: Findings) -> bytes:
-    """The content of the PowerPoint file."""
+def to_slides(findings: Findings, measured: Sequence[Section] = ()) -> bytes:
+    """The content of the PowerPoint file. Any `measured` campaign follows the title."""
     deck = Deck(topic := f"What predicts churn in {findings.model.origin.name}")
     headline = final_model.headline(findings.model)
     title_slide(deck, findings.model, topic, headline, list(_opening(findings)))
     for section in chain(
-        _who_leaves(findings), _reach(findings), _losses_and_calls(findings), _trust(findings)
+        measured,
+        _who_leaves(findings),
+        _reach(findings),
+        _losses_and_calls(findings),
+        _trust(findings),
     ):
         deck.section(section)
     return deck.to_bytes()

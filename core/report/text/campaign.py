@@ -238,12 +238,12 @@ def control_size(risks: Floats, held: int, save_rate: float, called: str = "") -
     needed = sizes_to_show(save_rate, float(risks.mean()), calls)
     if needed.treated <= calls and needed.control <= held:
         return f"That is enough to show {rate}."
-    if needed.treated > calls:
-        size = f"about {needed.treated:,} called and as many held back, so pool several campaigns"
-    else:
-        part = _share_to_hold_back(save_rate, float(risks.mean()), calls + held)
-        size = f"a control group of about {needed.control:,}"
-        size += f": hold back {part:.0%} of this list" if part else ""
+    if part := _share_to_hold_back(save_rate, float(risks.mean()), calls + held):
+        size = f"a control group of about {int(part * (calls + held)):,}"
+        size += f": hold back {part:.0%} of this list"
+    else:  # holding back more would leave too few to call
+        even = sizes_to_show(save_rate, float(risks.mean()), 0).treated
+        size = f"about {even:,} called and as many held back, so pool several campaigns"
     start = "That is too few to tell" if held else "Only a control group can tell"
     return f"{start} whether the calls work: to show {rate} takes {size}."
 
@@ -254,6 +254,8 @@ def control_group(plan: CampaignPlan, count: int) -> str:
     size = control_size(risks[plan.order[:count]], len(held), plan.economics.save_rate)
     if not len(held):
         return size
+    if not plan.scored.model.origin.identifier:
+        size += " These customers have no identifier, so note each one's outcome in these lists."
     return (
         f"Another {counted(len(held), 'customer')} of like risk, drawn at random with seed "
         f"{plan.control_group.seed}, are a control group: do not contact them. {size}"

@@ -52,8 +52,8 @@ def contrast(difference: Difference) -> str:
     return f"'{difference.column}' {difference.trait} for {more}, against {fewer}"
 
 
-def headline(measured: Measurement) -> str:
-    """One sentence on whether the campaign worked."""
+def headline(measured: Measurement, earnings: Earnings | None) -> str:
+    """One sentence on whether the campaign worked, which admits a clear loss."""
     balance = measured.balance
     if balance.before:
         return (
@@ -62,7 +62,9 @@ def headline(measured: Measurement) -> str:
         )
     if balance.unknown:
         return f"No effect can be claimed, because {contrast(balance.unknown)}."
-    return f"{OPENINGS[measured.verdict]}: {_churn(measured)}."
+    is_a_loss = measured.verdict == "worked" and earnings and earnings.profit.high < 0
+    but = ", but cost more than it saved" if is_a_loss else ""
+    return f"{OPENINGS[measured.verdict]}{but}: {_churn(measured)}."
 
 
 def _how_many(measured: Measurement) -> str:
@@ -159,7 +161,7 @@ def summary(measured: Measurement, earnings: Earnings | None, wording: Wording) 
     claimed = {name: e if measured.are_comparable else None for name, e in estimates.items()}
     intervals = {name: e and [e.low, e.high] for name, e in claimed.items()}
     groups = {"treated": measured.treated, "control": measured.control}
-    sentences = [headline(measured), findings(measured, earnings)]
+    sentences = [headline(measured, earnings), findings(measured, earnings)]
     return {
         "verdict": measured.verdict,
         **{name: {"rows": g.rows, "churn": g.churn.value} for name, g in groups.items()},

@@ -70,8 +70,6 @@ def context(
         sentences.insert(0, campaign.evidence(plan, count))
         if not scored.model.test.scores.has_signal:  # the headline says that instead
             sentences.insert(0, campaign.headline(plan, count))
-    elif plan and plan.basis is None:
-        sentences.append(campaign.evidence(plan, count))
     if valued := campaign.valuation(visit.campaign.economics, visit.names):
         sentences.append(valued)
     if not scored.is_model_table and (flagged := scored.remaining.flagged):

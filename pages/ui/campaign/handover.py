@@ -22,6 +22,7 @@ from churnsift.core.saved_model import SavedModel
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.campaign.inputs import KeptClassifier, KeptModel
+from churnsift.pages.ui.campaign.measured import for_reports
 from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
 
@@ -84,6 +85,8 @@ def hand_over(
     score = partial(kept.customers.score_training_file, kept.named.snapshot(), kept.model, None)
     by = [segments.chosen(visit, name) for name in ("risk_by", "review_by")]
 
+    measured = for_reports(visit.campaign)
+
     def findings() -> Findings:
         training = scored if scored and scored.is_model_table else score(Control())
         return Findings(model, kept.result, training, scored, kept.file_name, priced, count, *by)
@@ -91,13 +94,15 @@ def hand_over(
     def slides() -> bytes:
         from churnsift.core.report.export.slides import to_slides
 
-        return to_slides(findings())
+        return to_slides(findings(), measured())
+
+    def report() -> str:
+        return to_html(findings(), measured())
 
     with _columns(visit, model):
         show.heading("For the manager", "they open offline, and hold no customer rows")
         with st.container(horizontal=True):
-            report = "Download the report", "churn_report.html", lambda: to_html(findings())
-            downloads.button(*report, type="primary")
+            downloads.button("Download the report", "churn_report.html", report, type="primary")
             downloads.button("Download the slides", "churn_slides.pptx", slides, type="primary")
         if plan and not priced:
             st.caption("Enter or confirm your prices, and they include the campaign.")
@@ -107,14 +112,19 @@ def hand_over(
 def hand_over_model(visit: Visit, kept: KeptModel[Any], calls: Sequence[Section] = ()) -> None:
     """Draw the Hand over tab for any other model. `calls` describe its call list, if it has one."""
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
-    kind, parts = model.target_type, (model, kept.result, calls)
+    kind, measured = model.target_type, for_reports(visit.campaign)
+
+    def report() -> str:
+        return kind.report.to_html(model, kept.result, [*measured(), *calls])
+
+    def slides() -> bytes:
+        return kind.report.to_slides(model, kept.result, [*measured(), *calls])
+
     with _columns(visit, model):
         show.heading("For the manager", "offline, and without customer rows")
         with st.container(horizontal=True):
-            report = partial(kind.report.to_html, *parts)
             downloads.button("Download the report", "report.html", report, type="primary")
             if kind.offers("slides"):
-                slides = partial(kind.report.to_slides, *parts)
                 downloads.button("Download the slides", "slides.pptx", slides, type="primary")
         if not kind.offers("slides"):
             st.caption("The slides plan calls, so this model has none.")

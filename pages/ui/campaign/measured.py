@@ -1,5 +1,7 @@
 """The tab "Did it work?": a campaign's outcomes against those of its control group."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -8,8 +10,11 @@ import streamlit as st
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import exact, in_words, money
+from churnsift.core.campaign.economics import Economics
 from churnsift.core.campaign.effect import Earnings, Measurement
 from churnsift.core.report.charts.campaign_charts import groups_figure
+from churnsift.core.report.sections.measured import measured_section
+from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text import measurement as words
 from churnsift.core.schema.options import (
     GROUP_OPTIONS,
@@ -139,18 +144,43 @@ def _offer_save_rate(given: CampaignInputs, measured: Measurement) -> None:
         widgets.button(label, "use_save_rate", adopt, type="primary")
 
 
+def _prices(given: CampaignInputs) -> Economics:
+    """The prices, with the name that a call list gives to the values that a model predicted."""
+    column = "predicted_value" if given.value_model else given.economics.value_column
+    return replace(given.economics, value_column=column)
+
+
+def for_reports(given: CampaignInputs) -> Callable[[], list[Section]]:
+    """A function that measures the campaign for a report or slides, as the files now stand.
+
+    It gives no section unless an effect can be read, and no profit at example prices.
+    """
+    files, prices = given.trial, _prices(given)
+
+    def sections() -> list[Section]:
+        try:
+            measured = files.outcomes and files.measure()
+        except InputError:  # the tab says why
+            return []
+        if not (files.outcomes and measured and measured.are_comparable):
+            return []
+        earnings = None
+        with suppress(InputError):  # the files may lack the column of values
+            earnings = None if prices.example_amounts else measured.earnings(prices)
+        return [measured_section(measured, earnings, files.outcomes.name)]
+
+    return sections
+
+
 def _result(given: CampaignInputs, measured: Measurement, has_save_rate: bool) -> None:
-    earnings, economics = None, given.economics
-    examples = economics.example_amounts
-    if given.value_model:  # a call list holds that model's predictions under this name
-        economics = replace(economics, value_column="predicted_value")
+    earnings, examples = None, given.economics.example_amounts
     try:
         # Prices that are all examples would only give an invented profit.
-        earnings = measured.earnings(economics) if len(examples) < 3 else None
+        earnings = measured.earnings(_prices(given)) if len(examples) < 3 else None
         unpriced = "For the profit, enter your prices in the sidebar, or press “Use as my own”."
     except InputError as error:
         unpriced = f"No profit is given. {error.notice.text}"
-    show.verdict(words.headline(measured))
+    show.verdict(words.headline(measured, None if examples else earnings))
     if not measured.are_comparable:
         show.note(words.findings(measured, None), "warning")
         return
