@@ -21,7 +21,7 @@ from churnsift.core.schema.options import (
 
 Lists = Annotated[
     list[Path] | None,
-    option("--list", help="A call list or a control group, if FILE has only outcomes. Repeatable."),
+    option("--list", help="A call list or a control group, to say who was called. Repeatable."),
 ]
 
 

@@ -44,6 +44,22 @@ def effective_size(w: Floats, clusters: Ints | None = None) -> float:
     return effective_rows(float(w.sum()), float(row_squares(w, clusters).sum()))
 
 
+def effective_size_for(values: Floats, w: Floats, clusters: Ints | None = None) -> float:
+    """How many independent rows of equal weight would give the mean of `values` as precisely.
+
+    Unlike `effective_size`, it knows which rows vary and how alike a cluster's are. So a sample
+    that has all the rare leavers is worth more than its rows.
+
+    >>> effective_size_for(np.array([1.0, 1.0, 0.0, 0.0]), np.ones(4), np.array([0, 0, 1, 1]))
+    2.0
+    """
+    if not np.ptp(values):
+        return effective_size(w, clusters)
+    centred = values - np.average(values, weights=w)
+    noise = max(float((cluster_sums(w * centred, c) ** 2).sum()) for c in (None, clusters))
+    return float(w.sum() * (w @ centred**2)) / noise
+
+
 def quantiles(
     values: Floats,
     shares: Floats,

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.base.weighted import effective_size, pick
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.weighted import effective_size, or_ones, pick
 from churnsift.core.base.wording import shown
 from churnsift.core.campaign.trial import Trial
 from churnsift.core.metrics.base import Z
@@ -29,7 +29,7 @@ CUTS, MOST_LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9), 20  # a number's quantiles; 
 NEARLY_ALL, SELDOM, ENOUGH_UNLISTED = 0.99, 0.05, 30
 AFTERWARDS = re.compile(
     r"\b(after|afterwards|post)($| (the )?(offer|campaign|call|contact|treat|period))|"
-    r"^post (?!code|paid)"
+    r"^post (?!code|paid|date)"
 )
 # Who can or may be contacted is settled before the offer, and often decides who gets it.
 _OF_ELIGIBILITY = re.compile(
@@ -77,16 +77,19 @@ def _shares(has: Flags, treated: Flags, w: Floats | None) -> list[float]:
     return [float(np.average(has[rows], weights=pick(w, rows))) for rows in (treated, ~treated)]
 
 
-def _p_value(has: Flags, treated: Flags, w: Floats | None = None) -> float:
+def _p_value(
+    has: Flags, treated: Flags, w: Floats | None = None, clusters: Ints | None = None
+) -> float:
     """Fisher's exact test of whether a trait is as common in both groups.
 
     A sample that was drawn by outcome is balanced only with its weights. Each group then counts as
-    many rows as its weights are worth.
+    many rows as its weights are worth, and a cluster counts as one.
     """
     from scipy import stats  # slow to import, and most commands never come here
 
     groups = treated, ~treated
-    sizes = [rows.sum() if w is None else round(effective_size(w[rows])) for rows in groups]
+    w = or_ones(w, len(has))
+    sizes = [round(effective_size(w[rows], pick(clusters, rows))) for rows in groups]
     hits = np.rint(np.multiply(sizes, _shares(has, treated, w)))
     margins = sum(sizes), hits.sum(), sizes[0]
     tails = stats.hypergeom.cdf(hits[0], *margins), stats.hypergeom.sf(hits[0] - 1, *margins)
@@ -160,13 +163,13 @@ def uneven_outcomes(label: str, known: Flags, treated: Flags) -> Difference | No
 def compare_groups(trial: Trial) -> Balance:
     """Compare the two groups on every column, and on how many of each have an outcome."""
     known, treated, left = trial.known, trial.treated[trial.known], trial.left[trial.known]
-    w = pick(trial.weights, known)
+    w, units = pick(trial.weights, known), pick(trial.clusters, known)
     before, afterwards, following, compared = [], [], [], 0
     for name, values in trial.compared[known].items():
         traits = {trait: has for trait, has in _traits(values) if 0 < has.sum() < len(has)}
         compared += bool(traits)
         level = ERROR_RATE / (trial.compared.shape[1] + 1) / max(len(traits), 1)
-        differing = [trait for trait, has in traits.items() if _p_value(has, treated, w) < level]
+        differing = [t for t, has in traits.items() if _p_value(has, treated, w, units) < level]
         own = [t for t in differing if _differs_at_equal_outcomes(traits[t], treated, left)]
         if differing and _is_afterwards(trial, name):
             afterwards.append(name)

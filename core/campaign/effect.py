@@ -15,15 +15,16 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from propcache import cached_property
 
-from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags
 from churnsift.core.base.errors import OptionError, TableError
-from churnsift.core.base.weighted import or_ones, pick
+from churnsift.core.base.weighted import effective_size_for, or_ones, pick
 from churnsift.core.campaign.balance import Balance, compare_groups
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.campaign.sample_size import GroupSizes, sizes_to_show
 from churnsift.core.campaign.trial import Trial
 from churnsift.core.metrics.base import Estimate, Z, share
 from churnsift.core.metrics.regression import mean_of
+from churnsift.core.schema.names import matching
 
 # A trial that shows nothing is sized for the save rate that it saw, but within these limits.
 LEAST_SAVE_RATE, HOPED_SAVE_RATE = 0.1, 0.3
@@ -47,11 +48,13 @@ class Earnings(NamedTuple):
     on_spend: Estimate | None  # the profit as a share of the spend, unless nothing was spent
 
 
-def _group(left: Flags, weights: Floats | None) -> Group:
-    weights = or_ones(weights, len(left))
+def _group(trial: Trial, rows: Flags) -> Group:
+    left, weights = trial.left[rows], or_ones(pick(trial.weights, rows), int(rows.sum()))
     customers = float(weights.sum())
-    churn = share(float(weights[left].sum()), customers, float(weights @ weights))
-    return Group(len(left), customers, churn)
+    size = effective_size_for(left.astype(float), weights, pick(trial.clusters, rows))
+    return Group(
+        len(left), customers, share(float(weights[left].sum()), customers, customers**2 / size)
+    )
 
 
 def _scaled(estimate: Estimate, factor: float, shift: float = 0.0) -> Estimate:
@@ -98,7 +101,7 @@ class Measurement:
                 f"Going by '{trial.label}', nobody in either group has left. Give a file from "
                 "after the campaign, which includes those who have left since."
             )
-        treated, control = (_group(trial.left[rows], pick(trial.weights, rows)) for rows in parts)
+        treated, control = (_group(trial, rows) for rows in parts)
         groups = trial.groups
         if not groups.is_declared and treated.churn.high < (1 - IMPLAUSIBLE) * control.churn.value:
             raise TableError(
@@ -172,6 +175,12 @@ class Measurement:
                 "value for all customers.",
                 "value_column",
             )
+        if matching(column, trial.by_line):
+            raise OptionError(
+                f"'{column}' differs between the rows of one customer. Give one row for each, with "
+                "their whole value, or one value for all customers.",
+                "value_column",
+            )
         has_value, left = (cells > 0).to_numpy(), trial.known & trial.left
         if has_value[left].mean() < 0.5 * has_value[trial.known].mean():
             raise OptionError(
@@ -183,7 +192,9 @@ class Measurement:
         lost = cells.fillna(cells.median()).to_numpy() * left
         parts = trial.known & ~trial.treated, trial.known & trial.treated
         w = or_ones(trial.weights, len(lost))
-        return _difference(*(mean_of(lost[rows], w[rows], 1.0, None) for rows in parts))
+        return _difference(
+            *(mean_of(lost[rows], w[rows], 1.0, pick(trial.clusters, rows)) for rows in parts)
+        )
 
     def earnings(self, economics: Economics) -> Earnings:
         """The spend and the profit at these prices. The assumed save rate plays no part."""

@@ -6,7 +6,7 @@ show the campaign's effect. Only if the lists hold no forecasts are the later fi
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from churnsift.core.base.errors import InputError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import or_ones, pick
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.campaign import intact, waves
+from churnsift.core.campaign import draw, intact, waves
 from churnsift.core.campaign.assignment import (
     Assignment,
     Lists,
@@ -57,6 +57,8 @@ class Trial:
     later: FileColumns  # the file of outcomes
     later_rows: Ints  # each customer's row in that file, or -1
     notices: tuple[Notice, ...]
+    clusters: Ints | None = None  # a code for each customer's account, if those were drawn whole
+    by_line: tuple[str, ...] = ()  # the columns that differ between one customer's rows
 
     def column(self, name: str) -> pd.Series | None:
         """A column of the lists, or else of the file of outcomes. None if neither has it."""
@@ -137,6 +139,20 @@ def _weights(
     return name, read_weights(later.whole[name], label.labelled) if name else None
 
 
+def _as_drawn(trial: Trial, files: pd.Series | None) -> Trial:
+    """The trial with the weights of its waves, and the units of its draw. `files` names each
+    customer's list, if there are lists."""
+    if "rank" in trial.compared and not trial.compared.columns.intersection(intact.FORECASTS).empty:
+        waves.check_ranks(trial.compared["rank"], files, trial.treated)
+    if files is not None and (by_wave := waves.wave_weights(files, trial.treated)) is not None:
+        weights = or_ones(trial.weights, len(by_wave)) * by_wave
+        trial = replace(trial, weights=weights, notices=(*trial.notices, waves.WEIGHTED))
+    if unit := draw.unit_of_draw(trial.compared, trial.treated):
+        text = f"The rows of each '{unit[0]}' are in one group, so the intervals count those."
+        trial = replace(trial, clusters=unit[1], notices=(*trial.notices, Notice("units", text)))
+    return trial
+
+
 def read_trial(
     source: Source, options: TableOptions, treatment: TreatmentOptions, lists: Lists = ()
 ) -> Trial:
@@ -157,6 +173,7 @@ def read_trial(
     notices = [notice for notice in label.notices if notice.code != "unlabelled-rows"]
     if weight:
         notices.append(weights_notice(weight))
+    by_line: tuple[str, ...] = ()
     rows = np.flatnonzero(is_in_trial := groups.treated | groups.control)
     if (identifiers := assigned.identifiers) is not None and identifiers.name not in dropped:
         if not has_lists:  # a built table also has today's row of each customer, with no outcome
@@ -170,6 +187,8 @@ def read_trial(
         if repeats := int((~is_first).sum()):
             text = f"Skipped {counted(repeats, 'row')} of customers who are there already."
             notices.append(Notice("repeats", text))
+            values = assigned.columns.iloc[rows].groupby(identifiers.iloc[rows]).nunique()
+            by_line = tuple(values.columns[values.max() > 1])
         rows = rows[is_first]
     unwanted = [target, weight, *dropped]
     columns = assigned.columns.drop(columns=unwanted, errors="ignore")
@@ -185,22 +204,22 @@ def read_trial(
             compared = compared.join(others.drop(columns=[*compared, *unwanted], errors="ignore"))
     stayed = label.labelled & ~(label.outcomes > 0)
     intact.check(columns, groups, int(stayed[strays[strays >= 0]].sum()))
-    weights = pick(weights, found)
-    if assigned.files is not None:
-        by_wave = waves.wave_weights(assigned.files.iloc[rows], groups.treated[rows])
-        if by_wave is not None:
-            weights = or_ones(weights, len(rows)) * by_wave
-            notices.append(waves.WEIGHTED)
-    return Trial(
+    if label.target.dated and label.target.inactive_days is None:
+        left_on = later.whole[target].reindex(found)
+        gone, told = draw.left_before(left_on, compared, groups.treated[rows])
+        rows, found, compared, notices = rows[~gone], found[~gone], compared[~gone], notices + told
+    trial = Trial(
         groups,
         target,
         groups.treated[rows],
         label.outcomes[found] > 0,
         (found >= 0) & label.labelled[found],
-        weights,
+        pick(weights, found),
         compared.reset_index(drop=True),
         columns[~is_in_trial],
         later,
         found,
         tuple(notices),
+        by_line=by_line,
     )
+    return _as_drawn(trial, None if assigned.files is None else assigned.files.iloc[rows])

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.base.errors import TableError
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.errors import Question, TableError
+from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import listed
 
 SAME_SHARE = 1.05  # the most by which waves' numbers of controls for each treated may differ
+MOST_REPEATED = 0.01  # the share of one wave's ranks that may repeat
 WEIGHTED = Notice(
     "waves",
     "The lists held back different shares, so each list's control group is weighted to stand for "
@@ -26,16 +27,31 @@ def _is_even(called: Ints, held: Ints) -> bool:
     return bool(((held - 1) / called).max() <= SAME_SHARE * ((held + 1) / called).min())
 
 
-def _check_apart(sizes: pd.DataFrame) -> None:
-    """Refuse files of one group each, unless they can be taken as one wave."""
-    called, held = (np.sort(rows[rows > 0]) for rows in sizes.to_numpy().T)
-    is_paired = len(called) == len(held) and _is_even(called, held)
-    if min(len(called), len(held)) != 1 and not is_paired:
-        raise TableError(
-            f"It is unclear which control group was drawn for {listed(sizes.index)}. Put each "
-            "campaign's call list and its control group in one file, and leave out a campaign "
-            "that had none."
+def _apart(files: pd.Series, treated: Flags) -> pd.DataFrame:
+    """The numbers of treated and of controls, in each file that has only one of the groups."""
+    sizes = pd.crosstab(files.to_numpy(), treated).reindex(columns=[True, False], fill_value=0)
+    return sizes[sizes.min(axis=1) == 0]
+
+
+def _are_paired(apart: pd.DataFrame) -> bool:
+    """Whether there is a control group for each call list, all of one share."""
+    called, held = (np.sort(rows[rows > 0]) for rows in apart.to_numpy().T)
+    return len(called) == len(held) > 0 and _is_even(called, held)
+
+
+def check_ranks(ranks: pd.Series, files: pd.Series | None, treated: Flags) -> None:
+    """Ask about what would count as one wave, if its ranks repeat as those of several do."""
+    if files is not None and not _are_paired(apart := _apart(files, treated)):
+        files = files.mask(files.isin(apart.index), "")
+    places = pd.DataFrame({"rank": ranks, "file": "" if files is None else files.to_numpy()})
+    if places.dropna().duplicated().mean() > MOST_REPEATED:
+        text = (
+            "The ranks repeat, so these are several campaigns. If they held back different shares, "
+            "pooling them fakes an effect: give each as a list of its own, with both its groups. "
+            "Otherwise ignore the ranks."
         )
+        ignore = Option("drop", ("rank",))
+        raise Question(text, ignore, answers={"All held back the same share": ignore})
 
 
 def wave_weights(files: pd.Series, treated: Flags) -> Floats | None:
@@ -43,9 +59,13 @@ def wave_weights(files: pd.Series, treated: Flags) -> Floats | None:
 
     A file with both groups is a wave. All other files together are one more.
     """
-    sizes = pd.crosstab(files.to_numpy(), treated).reindex(columns=[True, False], fill_value=0)
-    if len(apart := sizes[sizes.min(axis=1) == 0]):
-        _check_apart(apart)
+    apart = _apart(files, treated)
+    if len(apart) and (apart > 0).sum().min() != 1 and not _are_paired(apart):
+        raise TableError(
+            f"It is unclear which control group was drawn for {listed(apart.index)}. Put each "
+            "campaign's call list and its control group in one file, and leave out a campaign "
+            "that had none."
+        )
     waves = pd.factorize(files.mask(files.isin(apart.index), ""))[0]
     called, held = (np.bincount(waves[group]) for group in (treated, ~treated))
     if _is_even(called, held):

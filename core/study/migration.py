@@ -34,7 +34,7 @@ def _read_answering(
             return read(options), options
         except Question as question:
             answers = list(question.answers.values())
-            if question.option not in ("sheet", "encoding", "weight") or not answers:
+            if question.option not in ("sheet", "encoding", "weight", "keep") or not answers:
                 raise
             # A column of weights was an attribute, which is that question's second answer.
             options = options.applying(answers[1 if question.option == "weight" else 0])
@@ -78,7 +78,7 @@ def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions)
     if table.options.weight and not stored.weight:
         options = options.applying(Option("drop", table.options.weight))
     # Weights that went unrecognised were screened like any column, and many follow the label.
-    put_back = (name for name in options.keep if name not in stored.keep)
+    put_back = (name for name in options.keep if name not in (*stored.keep, table.target))
     if certain := tuple(name for name in put_back if _is_a_certain_leak(table, name)):
         options = options.applying(Option("drop", certain))
     leaks = tuple(c.name for c in table.columns if c.role == "leak" and c.suspect)

@@ -39,14 +39,18 @@ OF_AN_OFFER = re.compile(
     r"coupon|promo|sent\b|agent|attempt|outcome|disposition|notes?\b|channel)"
 )
 _OF_A_GROUP = re.compile(r"\b(group|segment|variant|version|arm|cell|test|experiment|bucket)$")
-# A flag's name is read without these words, and must then end in one for the offer.
+# A flag's name is read without these words, and must then have only words for the offer.
 _FILLER = re.compile(r"[a-z]|\d+|is|was|got|has|had|in|an|the|or|yes|no|yn|flag|ind|received|given")
 _THE_OFFER = re.compile(
     r"(offer|call|contact|target|treat|discount|e?mail|text|messag|phon|expos|nudg)(e|ed|ment)?|"
     r"campaign|voucher|coupon|promo(tion)?|incentive|intervention|outreach|sent|sms|test|"
     r"experiment|variant|arm"
 )
-_MAY_BE_CONTROL = re.compile(r"[ck]ontrol|ctrl|hold|held|baseline|placebo|\b[a-z]{2,3}\b")
+_KIND_OF_OFFER = re.compile(
+    r"retention|win|back|winback|loyalty|marketing|save|special|renewal|churn|new|bonus|gift|"
+    r"reminder|direct|outbound|push|spring|summer|autumn|winter"
+)
+_OF_CONTROL = re.compile(_CONTROL)
 
 
 class Groups(NamedTuple):
@@ -102,7 +106,7 @@ def _is_a_flag(file: FileColumns, name: str) -> bool:
 def _yes_means_treated(name: str) -> bool:
     """Whether a flag's name plainly speaks of getting the offer.
 
-    Any other name may be an abbreviation for the control group, or another language's word.
+    Any other name may be an abbreviation for the control group, a negation, or another language.
 
     >>> [_yes_means_treated(n) for n in ("got_winback_offer", "test_group", "cg", "ho_campaign")]
     [True, True, False, False]
@@ -111,8 +115,8 @@ def _yes_means_treated(name: str) -> bool:
     if not parts:
         return name.lower() in ("group", "t", "w")  # by convention, 1 is then the treated
     *qualifiers, subject = parts
-    others = " ".join(word for word in qualifiers if not _THE_OFFER.fullmatch(word))
-    return bool(_THE_OFFER.fullmatch(subject)) and not _MAY_BE_CONTROL.search(others)
+    are_known = all(_THE_OFFER.fullmatch(w) or _KIND_OF_OFFER.fullmatch(w) for w in qualifiers)
+    return are_known and bool(_THE_OFFER.fullmatch(subject))
 
 
 def names_a_control_group(file: FileColumns, name: str) -> bool:
@@ -206,7 +210,8 @@ class _Sides:
         if self.control is not None and len(self.values.texts) == 2:
             return None
         answer = {BLANK: False, "x": True, "X": True}.get(text, yes_or_no(label_key(text)))
-        if answer is not None and (says(_IS_CONTROL, self.name) or says(_IS_WITHHELD, self.name)):
+        is_withheld = says(_IS_WITHHELD, self.name) and not says(_OF_CONTROL, self.name)
+        if answer is not None and (says(_IS_CONTROL, self.name) or is_withheld):
             return "control" if answer else None  # as under `is_control` or `not_called`
         is_flag = _are_flags({label_key(other) for other in self.values.texts if other != BLANK})
         if is_flag and len(self.values.texts) > 1 and not _yes_means_treated(self.name):
@@ -217,13 +222,15 @@ class _Sides:
         """The positions of the values on this side."""
         return [k for k, other in enumerate(self.sides) if other == side]
 
+    def _rows(self, text: str) -> str:
+        return counted(int((self.values.codes == self.values.texts.index(text)).sum()), "row")
+
     def which(self, option: Literal["treated", "untreated"], among: Sequence[int] = ()) -> Question:
         """The question of which value marks a group. By default, any value may."""
         texts = tuple(self.values.texts[k] for k in among or range(len(self.sides)))
         who = "got the offer" if option == "treated" else "were held back at random"
-        text = (
-            f"Which value of '{self.name}' marks those who {who}? It could be {listed(texts, 8)}."
-        )
+        sizes = (f"{listed([text])} ({self._rows(text)})" for text in texts)
+        text = f"Which value of '{self.name}' marks those who {who}? It has {', '.join(sizes)}."
         return Question(text, option, texts)
 
 

@@ -77,7 +77,7 @@ def test_unclear_groups_are_asked_about(frame, options, asked, first):
 
 @pytest.mark.parametrize(
     "name",
-    ["grupo_control", "cg_flag", "is_ucg", "KG", "placebo", "campaign_holdout", "ho_campaign"],
+    ["grupo_control", "cg_flag", "KG", "campaign_holdout", "without_offer", "not_control"],
 )
 @pytest.mark.parametrize("values", [(0, 1), ("No", "Sí"), (None, "x")], ids=str)
 def test_a_flag_that_may_mark_the_control_group_is_never_read_backwards(name, values):

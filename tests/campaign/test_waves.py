@@ -61,7 +61,20 @@ def test_a_wave_without_a_control_group_is_refused():
         measured([UNEVEN[0], UNEVEN[1].assign(call="yes")])
 
 
-@pytest.mark.parametrize("name", ["campaign_date", "contact_date"])
+@pytest.mark.parametrize("name", ["campaign_date", "contact_date", "post_date"])
 def test_a_waves_date_is_no_record_of_the_offer(name):
     dated = [w.assign(**{name: f"2025-0{k}-01"}) for k, w in enumerate(UNEVEN, 1)]
     assert churnsift.measure(pd.concat(dated))["unbalanced"] == [name]
+
+
+def test_ranks_that_repeat_give_away_several_waves():
+    ranked = [w.assign(rank=w.index + 1, probability=0.3) for w in UNEVEN]
+    later, lists = (
+        pd.concat(ranked)[["customer_id", "churn"]],
+        [w.drop(columns="churn") for w in ranked],
+    )
+    assert churnsift.measure(later, lists)["effect"] == measured(UNEVEN)["effect"]
+    controls, calls = zip(*map(by_group, lists), strict=True)
+    for given in ([pd.concat(lists)], [pd.concat(calls), *controls]):
+        with pytest.raises(churnsift.InputError, match="The ranks repeat"):
+            churnsift.measure(later, given)

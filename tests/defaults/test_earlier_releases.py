@@ -83,3 +83,15 @@ def test_an_amount_that_was_taken_for_codes_stays_so_in_stored_work():
 
     assert [column.kind for column in read(TableOptions()).attributes] == ["number", "number"]
     assert earlier_options(read, TableOptions()).kinds == {"idle": "category"}
+
+
+def test_a_label_with_future_dates_is_not_asked_about_in_stored_work():
+    frame = members(600)
+    due = pd.Timestamp.now().normalize() + pd.to_timedelta(frame.index % 300, "D")
+    frame["attrition"] = due.where(frame["attrition"] == 1)
+
+    def read(options):
+        return churnsift.read_table(frame, **options.keywords)
+
+    table = read(earlier_options(read, TableOptions(target="attrition")))
+    assert table.churned.sum() == frame["attrition"].count()

@@ -19,7 +19,7 @@ from churnsift.core.schema.label_words import (
     yes_means_churn,
     yes_or_no,
 )
-from churnsift.core.schema.names import name_key
+from churnsift.core.schema.names import matching, name_key
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.labels.labels import MOST_CLASSES, Label, number_columns
 from churnsift.core.table.labels.target import LabelValues, Target
@@ -28,6 +28,10 @@ from churnsift.core.table.values.numeric import FEWEST_ROWS
 from churnsift.core.table.values.odd_values import without_placeholders
 
 AS_A_NUMBER = Option("task", "regression")
+NOTICE_PERIOD, MOST_AHEAD = (
+    pd.Timedelta(days=92),
+    0.05,
+)  # and the share of dates that may lie beyond
 
 
 def read(cells: pd.Series, options: TableOptions) -> Label:
@@ -45,6 +49,18 @@ def read(cells: pd.Series, options: TableOptions) -> Label:
     return Label(target, *target.outcomes(cells, options.as_of), tuple(notices))
 
 
+def _check_not_ahead(dates: pd.Series, options: TableOptions) -> None:
+    """Ask about days of leaving if many are still far off: contracts may only be due then."""
+    ahead = int((dates > pd.Timestamp.now() + NOTICE_PERIOD).sum())
+    if ahead > MOST_AHEAD * dates.count() and not matching(name := str(dates.name), options.keep):
+        text = (
+            f"In {counted(ahead, 'row')}, '{name}' is months in the future. If those are only the "
+            "ends of running contracts, empty those cells. Or have those customers given notice?"
+        )
+        as_it_is = Option("keep", (name,))
+        raise Question(text, as_it_is, answers={"They have given notice": as_it_is})
+
+
 def _target_of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
     """The target for a label of dates, with a notice that states the rule."""
     target = Target.of_dates(str(cells.name), options.inactive_days)
@@ -55,6 +71,8 @@ def _target_of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, l
         rule += f" on {infer_file_date(dates, options.as_of).text}"
         if not options.as_of:
             remedies.append("as_of")
+    if options.inactive_days is None:
+        _check_not_ahead(dates, options)
     if not 0 < churned.sum() < labelled.sum():
         raise TableError(
             f"With a date as the label, {rule}, and that holds for "

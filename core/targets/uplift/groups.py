@@ -18,6 +18,7 @@ from pydantic import PositiveFloat, model_validator
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.record import Record
+from churnsift.core.base.weighted import effective_size_for
 from churnsift.core.base.wording import percent
 from churnsift.core.model.bins import Bins
 from churnsift.core.model.cells import Cells, Run
@@ -100,6 +101,8 @@ class _Finder:
     def __init__(self, table: Table) -> None:
         assert table.treated is not None
         self.table, self.treated, self.cells = table, table.treated, Cells(table)
+        rows, w = self.cells.known, self.cells.weights
+        self.size = effective_size_for(table.responses[rows], w[rows], table.clusters_of(rows))
 
     def z_scores(
         self, names: Sequence[str], sign: int = 1, among: Flags | None = None
@@ -120,7 +123,7 @@ class _Finder:
             weight = weight.clip(1e-12)
             means.append(mean := total / weight)
             spread = np.maximum(squares / weight - mean**2, pooled)
-            variances.append(spread / (cells.sample_size * weight / whole) + 1e-12)
+            variances.append(spread / (self.size * weight / whole) + 1e-12)
         is_large = np.min([people, *inside[3:], *outside[3:]], axis=0) > FEWEST - 0.5
         from_others = (means[0] - means[1]) / np.sqrt(sum(variances))
         return runs, is_large * from_others, is_large * means[0] / np.sqrt(variances[0])

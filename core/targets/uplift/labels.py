@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Ints
-from churnsift.core.base.errors import TableError
+from churnsift.core.base.errors import Question, TableError
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, listed
+from churnsift.core.campaign import draw
 from churnsift.core.campaign.balance import AFTERWARDS, compare_groups, uneven_outcomes
 from churnsift.core.campaign.effect import Measurement
 from churnsift.core.campaign.trial import Trial, identifier_order
@@ -22,7 +23,7 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.file_columns import FileColumns
 from churnsift.core.table.labels.labels import Label
 from churnsift.core.table.table import Table
-from churnsift.core.table.treatment import groups_of
+from churnsift.core.table.treatment import OF_AN_OFFER, groups_of
 from churnsift.core.targets.churn import labels as churn
 from churnsift.core.targets.number.labels import response as response
 from churnsift.core.targets.uplift.groups import most_affected
@@ -46,9 +47,48 @@ def with_groups(label: Label, grid: Grid, options: TableOptions) -> Label:
             f"The offer's effect cannot be told, because {contrast(uneven)}. Those without an "
             "outcome may be the leavers. Add everybody's outcome."
         )
-    notice = Notice("groups", groups.sentence, "treated", "untreated")
-    notices = (*label.notices, notice)
-    return replace(label, labelled=label.labelled & is_in, treated=groups.treated, notices=notices)
+    notices = [*label.notices, Notice("groups", groups.sentence, "treated", "untreated")]
+    if label.target.dated and label.target.inactive_days is None:
+        file = FileColumns(grid, options)
+        offer = pd.DataFrame(file.readable(n for n in grid.names if says(OF_AN_OFFER, n)))
+        offer = offer.drop(columns=name, errors="ignore").reindex(np.flatnonzero(is_in))
+        gone, told = draw.left_before(file.whole[name][is_in], offer, groups.treated[is_in])
+        is_in[np.flatnonzero(is_in)[gone]] = False
+        notices += told
+    labelled = label.labelled & is_in
+    return replace(label, labelled=labelled, treated=groups.treated, notices=tuple(notices))
+
+
+def _by_unit(table: Table) -> Table:
+    """The table with the split's groups as its customers, if each was drawn whole."""
+    groups = table.split.groups if table.options.split_group else None
+    if groups is None or pd.Series(table.treated).groupby(groups).nunique().max() > 1:
+        return table
+    return replace(table, customer_codes=groups)
+
+
+def _check_dates(table: Table) -> None:
+    """Refuse snapshots of customers who were drawn once, which would give the uplift of a month."""
+    if table.customer_codes is None or not table.dated_by:
+        return
+    rows = pd.DataFrame({"group": table.treated, "left": table.churned}).iloc[known_rows(table)]
+    most = rows.groupby(table.customer_codes[rows.index]).nunique().max()
+    if most["group"] == 1 < most["left"]:
+        raise TableError(
+            "A customer has rows at several dates, but was drawn only once. Give one row for "
+            "each, which says whether they left in the period after the campaign."
+        )
+
+
+def _check_together(table: Table, unit: str) -> None:
+    """Ask to split by the `unit` in which the groups were drawn, unless the user has chosen."""
+    if not (table.options.split_group or table.options.split_rows):
+        text = (
+            f"The rows of each '{unit}' are all in one group. If those were drawn whole, they must "
+            "stay together, or luck would pass for a difference."
+        )
+        together = Option("split_group", unit)
+        raise Question(text, together, answers={"Keep them together": together})
 
 
 def _check_sizes(table: Table) -> None:
@@ -69,11 +109,15 @@ def _check_sizes(table: Table) -> None:
             )
 
 
-def _trial(table: Table, grid: Grid, rows: Ints) -> Trial:
-    """These rows as a trial that compares every attribute, with each customer counted once."""
+def _known_customers(table: Table) -> Ints:
+    """The first training or validation row of each customer."""
+    rows, codes = known_rows(table), table.customer_codes
+    return rows if codes is None else rows[np.unique(codes[rows], return_index=True)[1]]
+
+
+def _trial(table: Table, grid: Grid, rows: Ints, clusters: Ints | None = None) -> Trial:
+    """These rows as a trial that compares every attribute."""
     assert table.treated is not None
-    if table.customer_codes is not None:
-        rows = rows[np.unique(table.customer_codes[rows], return_index=True)[1]]
     compared = table.frame[[column.name for column in table.attributes]].iloc[rows]
     file, file_rows = FileColumns(grid, table.options), table.file_rows[rows]
     if table.identifier:
@@ -91,6 +135,7 @@ def _trial(table: Table, grid: Grid, rows: Ints) -> Trial:
         file,
         file_rows,
         (),
+        clusters,
     )
 
 
@@ -99,7 +144,7 @@ def _following_within_groups(table: Table, grid: Grid) -> Iterator[str]:
 
     If it keeps some and drives others away, such a column may be balanced over everybody.
     """
-    known = known_rows(table)
+    known = _known_customers(table)
     for members in most_affected(table):
         yield from compare_groups(_trial(table, grid, known[members[known]])).following
 
@@ -109,8 +154,12 @@ def checked(table: Table, grid: Grid) -> Table:
 
     Raises a TableError if the groups are too small, or differed before the offer.
     """
-    _check_sizes(table)
-    balance = Measurement.of(_trial(table, grid, known_rows(table))).balance
+    _check_sizes(table := _by_unit(table))
+    _check_dates(table)
+    assert table.treated is not None
+    rows = _known_customers(table)
+    unit = draw.unit_of_draw(table.frame.iloc[rows], table.treated[rows])
+    balance = Measurement.of(_trial(table, grid, rows, unit[1] if unit else None)).balance
     if balance.before:
         raise TableError(
             "Whom the offer keeps can be told only from random groups, and these differ by more "
@@ -118,6 +167,8 @@ def checked(table: Table, grid: Grid) -> Table:
             "drawn at random. Leave that column out only if it was recorded after the offer.",
             "drop",
         )
+    if unit:
+        _check_together(table, unit[0])
     by_name = (column.name for column in table.attributes if says(AFTERWARDS, column.name))
     found = dict.fromkeys([*balance.afterwards, *balance.following, *by_name])
     found |= dict.fromkeys(_following_within_groups(table, grid))

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.weighted import effective_size
+from churnsift.core.base.weighted import effective_size_for
 from churnsift.core.metrics.base import Detail, Estimate, Measure, Metrics, Z, formatted
 from churnsift.core.metrics.regression import centred_ranks, mean_of
 from churnsift.core.svm.tolerances import SCORE
@@ -38,7 +38,7 @@ def qini(scores: Floats, uplifts: Floats, w: Floats, clusters: Ints | None = Non
     ranks, centred = centred_ranks(scores, w), uplifts - np.average(uplifts, weights=w)
     area = mean_of(ranks * centred, w, 1.0, clusters)
     variance = np.average(ranks**2, weights=w) * np.average(centred**2, weights=w)
-    error = max(area.error, math.sqrt(variance / effective_size(w)))
+    error = max(area.error, math.sqrt(variance / effective_size_for(uplifts, w)))
     return replace(area, error=error, low=area.value - Z * error, high=area.value + Z * error)
 
 

@@ -121,7 +121,7 @@ def uplift_sentence(
             "for everybody."
         )
     say, top, effect = "says" if chosen == 1 else "say", scores.top_uplift, scores.effect.value
-    if top.low <= 0 and effect < 0:
+    if top.low <= 0 and effect < 0 and (scores.effect.high < 0 or top.value <= 0):
         return (
             f"{subject} {say} whom the offer drives away: on {rows} rows, 100 random calls lost "
             f"{in_100(-effect)} customers, and even the top fifth showed no clear gain."
