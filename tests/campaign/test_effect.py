@@ -119,7 +119,17 @@ def test_a_weighted_sample_gives_the_rates_of_all_customers():
     found = churnsift.measure(sample.assign(sample_weight=4 - 3 * sample["churn"]))
     whole = churnsift.measure(frame)
     assert found["control"]["churn"] == pytest.approx(whole["control"]["churn"], abs=0.02)
-    assert found["interval"][0] < whole["interval"][0] < whole["interval"][1] < found["interval"][1]
+    assert np.ptp(found["interval"]) > np.ptp(whole["interval"])
+
+
+def test_a_weighted_samples_interval_holds_the_truth():
+    def holds(seed):
+        frame = trial(1600, seed)
+        sample = frame[(frame["churn"] == 1) | (frame.index % 4 == 0)][["call", "churn"]]
+        found = churnsift.measure(sample.assign(w=4 - 3 * sample["churn"]), weight="w")
+        return found["interval"][0] < 0.09 < found["interval"][1]
+
+    assert 91 <= sum(map(holds, range(100))) < 100
 
 
 def test_the_size_is_advised_before_the_campaign():
@@ -149,6 +159,17 @@ def test_the_advised_share_is_enough_and_is_advised_only_if_there_is_one():
         else:
             assert all("pool several" in advice(held) for held in (0, 0.2, 0.5))
     assert outcomes == {True, False}
+
+
+def test_a_list_at_its_capacity_grows_by_its_control_group():
+    scored = score_file(model_of(month(3000, 0)), month(20_000, 1).drop(columns="churn"))
+
+    def advice(held):
+        plan = CampaignPlan.of(scored, Economics(500, 5, capacity=600), ControlGroup(held))
+        return control_group(plan, plan.best)
+
+    share = int(re.search(r"hold back (\d+)%", advice(0))[1])
+    assert share > 25 and "That is enough" in advice(share / 100)
 
 
 def test_a_clear_loss_is_in_the_headline():

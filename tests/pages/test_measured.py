@@ -68,7 +68,7 @@ def test_the_lists_keep_those_called_out_of_the_models_check():
     assert "The campaign worked" in pages.press("use_as_outcomes")
 
 
-def test_the_report_and_the_slides_have_the_answer_only_if_the_groups_were_random():
+def test_the_report_and_the_slides_have_the_answer_only_of_a_random_trial_of_these_customers():
     pages = Pages("lp_svm", FRAME.drop(columns="call"))
     pages.press("keep")
 
@@ -86,3 +86,11 @@ def test_the_report_and_the_slides_have_the_answer_only_if_the_groups_were_rando
     answer = churnsift.measure(FRAME)["notices"][0]
     assert all(answer in text and "a spend of" not in text for text in handed_over(FRAME))
     assert not any("held back" in text for text in handed_over(trial(1500, by_risk=True)))
+    others = trial(1500, 1)[["customer_id", "call", "churn"]]
+    assert "held back" in handed_over(others)[1]
+    assert "held back" not in handed_over(others.assign(customer_id="X" + others["customer_id"]))[1]
+    pages.set("value", "300")
+    assert "30% of churners" not in handed_over(FRAME)[1]
+    pages.run(campaign_tab="Did it work?")
+    pages.press("use_save_rate")
+    assert "% of churners" in handed_over(FRAME)[1]

@@ -38,8 +38,9 @@ RIGHT: Box = 7.9, TOP, WIDTH - MARGIN - 7.9, BOTTOM - TOP
 
 
 def _plain(text: str) -> str:
-    """Replace control characters, which XML does not allow."""
-    return re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text)
+    """Replace control characters, which XML does not allow. A hyphen before a number becomes a
+    minus sign, after which no line breaks."""
+    return re.sub(r"(?<![^ (])-(?=\d)", "−", re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text))
 
 
 def _colour(code: str) -> RGBColor:

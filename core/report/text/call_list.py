@@ -70,7 +70,10 @@ def ranked_list(
         seed = control_group.seed
         text = f"The control group has {held}, drawn with seed {seed}. Do not contact them."
         save_rate, listed = (economics or Economics(1.0)).save_rate, np.isin(calls, rows)
-        size = control_size(scored.probabilities[calls[listed]], count, save_rate)
+        length = int(listed.sum())
+        worth_a_call = int((by_profit.profits > 0).sum()) if by_profit and not top else 0
+        risks = scored.probabilities[order[: max(length + count, worth_a_call)]]
+        size = control_size(risks, length, count, save_rate)
         notices.append(Notice("control", f"{text} {size}".strip()))
     if by_profit and (leavers := int(scored.left[calls].sum())):
         text = f"This is no list to call: {leavers:,} of those marked have already left."

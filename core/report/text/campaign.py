@@ -217,32 +217,36 @@ def whose(scored: RiskScores, file: str, start: str = "The list is drawn from") 
     return f"{text} {newest}".strip()
 
 
-def _share_to_hold_back(save_rate: float, churn: float, listed: int) -> float | None:
-    """The least whole percentage of a list that would show a save rate, or None if none would."""
+def _control_that_shows(save_rate: float, risks: Floats, most: int) -> tuple[float, int] | None:
+    """The least whole percentage to hold back that would show a save rate, with at `most` so many
+    calls, and the size of that control group. None if no share would."""
     for share in np.arange(1, 51) / 100:
+        listed = min(len(risks), int(most / (1 - share)))
         held = int(share * listed)
-        needed = sizes_to_show(save_rate, churn, listed - held)
+        needed = sizes_to_show(save_rate, float(risks[:listed].mean()), listed - held)
         if needed.treated <= listed - held and needed.control <= held:
-            return float(share)
+            return float(share), held
     return None
 
 
-def control_size(risks: Floats, held: int, save_rate: float, called: str = "") -> str:
-    """A sentence on whether `held` controls can show the save rate of a list with these risks.
+def control_size(risks: Floats, calls: int, held: int, save_rate: float, called: str = "") -> str:
+    """A sentence on whether `held` controls can show the save rate of so many `calls`.
 
-    `called` replaces the words for that rate.
+    `risks` are those of everybody who is worth a call, in order. If some do not fit into the list,
+    they take the places of further controls. `called` replaces the words for the rate.
     """
-    if not (save_rate and risks.any()):
+    if not (save_rate and calls and risks.any()):
         return ""
-    calls, rate = len(risks), called or f"a save rate of {exact(100 * save_rate)}%"
-    needed = sizes_to_show(save_rate, float(risks.mean()), calls)
+    churn = float(risks[: calls + held].mean())
+    needed = sizes_to_show(save_rate, churn, calls)
+    rate = called or f"a save rate of {exact(100 * save_rate)}%"
     if needed.treated <= calls and needed.control <= held:
         return f"That is enough to show {rate}."
-    if part := _share_to_hold_back(save_rate, float(risks.mean()), calls + held):
-        size = f"a control group of about {int(part * (calls + held)):,}"
-        size += f": hold back {part:.0%} of this list"
+    most = calls if len(risks) > calls + held else len(risks)
+    if enough := _control_that_shows(save_rate, risks, most):
+        size = f"a control group of about {enough[1]:,}: hold back {enough[0]:.0%} of this list"
     else:  # holding back more would leave too few to call
-        even = sizes_to_show(save_rate, float(risks.mean()), 0).treated
+        even = sizes_to_show(save_rate, churn, 0).treated
         size = f"about {even:,} called and as many held back, so pool several campaigns"
     start = "That is too few to tell" if held else "Only a control group can tell"
     return f"{start} whether the calls work: to show {rate} takes {size}."
@@ -251,11 +255,15 @@ def control_size(risks: Floats, held: int, save_rate: float, called: str = "") -
 def control_group(plan: CampaignPlan, count: int) -> str:
     """Sentences on the control group of a list of `count`, and on how large one must be."""
     held, risks = plan.controls(count), plan.scored.probabilities
-    size = control_size(risks[plan.order[:count]], len(held), plan.economics.save_rate)
+    worth_a_call = plan.ranking[: max(count + len(held), int((plan.profits > 0).sum()))]
+    size = control_size(risks[worth_a_call], count, len(held), plan.economics.save_rate)
     if not len(held):
         return size
     if not plan.scored.model.origin.identifier:
-        size += " These customers have no identifier, so note each one's outcome in these lists."
+        size += (
+            " These customers have no identifier. To measure, put both lists in one table, and add "
+            "who has left."
+        )
     return (
         f"Another {counted(len(held), 'customer')} of like risk, drawn at random with seed "
         f"{plan.control_group.seed}, are a control group: do not contact them. {size}"

@@ -67,16 +67,17 @@ def fifths_figure(predicted: Sequence[float], measured: Sequence[Estimate]) -> g
 
 def groups_figure(titles: Sequence[str], rates: Mapping[str, Sequence[float]]) -> go.Figure:
     """Each group's churn, as a bar for those who were called and one for those held back."""
+    longest = max(map(max, rates.values()))
+    label = "%{x:.1%}" if longest < 0.1 else "%{x:.0%}"
     traces = [
         style.trace(shares, range(len(titles)), "%{x:.1%} left", type="bar", orientation="h")
-        | {"name": name, "marker": {"color": colour}, "texttemplate": "%{x:.0%}"}
+        | {"name": name, "marker": {"color": colour}, "texttemplate": label}
         | {"textposition": "outside", "cliponaxis": False}
         for (name, shares), colour in zip(rates.items(), (style.ACCENT, style.MUTED), strict=True)
     ]
     labels = [
         ",<br>and ".join(style.literal(part, 44) for part in t.split(", and ")) for t in titles
     ]
-    longest = max(map(max, rates.values()))
     return style.figure(
         traces,
         110 + 46 * len(titles),

@@ -118,7 +118,8 @@ def call_lines(plan: UpliftPlan, names: Names) -> list[Line]:
         held = f"{held}. Do not contact them." if len(controls) else "none."
         uplift = float(scored.uplifts[calls].mean())
         risk = min(scored.model.called_churn + uplift, 1.0)
-        size = control_size(np.full(len(calls), risk), len(controls), uplift / risk, "this effect")
+        risks = np.full(int(plan.is_worth_a_call.sum()), risk)[: plan.longest]
+        size = control_size(risks, len(calls), len(controls), uplift / risk, "this effect")
         lines.append(Line(f"{held} {size}".strip(), "Control group: "))
     for group in scored.model.counts.driven_away:
         inside = scored.model.counts.members(group, scored.frame)

@@ -85,19 +85,25 @@ def hand_over(
     score = partial(kept.customers.score_training_file, kept.named.snapshot(), kept.model, None)
     by = [segments.chosen(visit, name) for name in ("risk_by", "review_by")]
 
-    measured = for_reports(visit.campaign)
+    measured = for_reports(visit.campaign, kept)
+    assumes_rate = "save_rate" in visit.campaign.economics.example_prices
 
-    def findings() -> Findings:
+    def content() -> tuple[Findings, list[Section]]:
         training = scored if scored and scored.is_model_table else score(Control())
-        return Findings(model, kept.result, training, scored, kept.file_name, priced, count, *by)
+        sections = measured()
+        # Beside a measured save rate, a plan at the example's would contradict it.
+        shown = None if sections and assumes_rate else priced
+        return Findings(
+            model, kept.result, training, scored, kept.file_name, shown, count, *by
+        ), sections
 
     def slides() -> bytes:
         from churnsift.core.report.export.slides import to_slides
 
-        return to_slides(findings(), measured())
+        return to_slides(*content())
 
     def report() -> str:
-        return to_html(findings(), measured())
+        return to_html(*content())
 
     with _columns(visit, model):
         show.heading("For the manager", "they open offline, and hold no customer rows")
@@ -106,13 +112,18 @@ def hand_over(
             downloads.button("Download the slides", "churn_slides.pptx", slides, type="primary")
         if plan and not priced:
             st.caption("Enter or confirm your prices, and they include the campaign.")
+        elif plan and assumes_rate and visit.campaign.trial.outcomes:
+            st.caption(
+                "Beside a measured campaign, they include the next only once you plan with its "
+                "save rate, or enter one."
+            )
     _query(visit, model)
 
 
 def hand_over_model(visit: Visit, kept: KeptModel[Any], calls: Sequence[Section] = ()) -> None:
     """Draw the Hand over tab for any other model. `calls` describe its call list, if it has one."""
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
-    kind, measured = model.target_type, for_reports(visit.campaign)
+    kind, measured = model.target_type, for_reports(visit.campaign, kept)
 
     def report() -> str:
         return kind.report.to_html(model, kept.result, [*measured(), *calls])

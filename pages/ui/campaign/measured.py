@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -12,10 +13,12 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import exact, in_words, money
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.campaign.effect import Earnings, Measurement
+from churnsift.core.campaign.trial import Trial
 from churnsift.core.report.charts.campaign_charts import groups_figure
 from churnsift.core.report.sections.measured import measured_section
 from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text import measurement as words
+from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import (
     GROUP_OPTIONS,
     NOT_OF_A_TRIAL,
@@ -26,6 +29,7 @@ from churnsift.core.session.project.content import CampaignInputs
 from churnsift.core.session.trial_files import TrialFiles
 from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import progress, questions, show, widgets
+from churnsift.pages.ui.campaign.inputs import KeptModel
 from churnsift.pages.ui.visit.state import Visit
 
 CONTROLS = {
@@ -150,10 +154,22 @@ def _prices(given: CampaignInputs) -> Economics:
     return replace(given.economics, value_column=column)
 
 
-def for_reports(given: CampaignInputs) -> Callable[[], list[Section]]:
+def _is_about(trial: Trial, kept: KeptModel[Any]) -> bool:
+    """Whether a trial is of the kept model's customers: its outcomes come with the model's
+    attributes, or mostly name customers of the model's table."""
+    names, table = trial.later.grid.names, kept.result and kept.result.table
+    if (sources := kept.model.formula.sources) and all(matching(s, names) for s in sources):
+        return True
+    if not (table and table.identifier and (found := matching(table.identifier, names))):
+        return False
+    return bool(trial.later.text(found[0]).isin(table.frame[table.identifier]).mean() > 0.5)
+
+
+def for_reports(given: CampaignInputs, kept: KeptModel[Any]) -> Callable[[], list[Section]]:
     """A function that measures the campaign for a report or slides, as the files now stand.
 
-    It gives no section unless an effect can be read, and no profit at example prices.
+    It gives no section unless an effect can be read for the kept model's customers, and no profit
+    at example prices.
     """
     files, prices = given.trial, _prices(given)
 
@@ -163,6 +179,8 @@ def for_reports(given: CampaignInputs) -> Callable[[], list[Section]]:
         except InputError:  # the tab says why
             return []
         if not (files.outcomes and measured and measured.are_comparable):
+            return []
+        if not _is_about(measured.trial, kept):
             return []
         earnings = None
         with suppress(InputError):  # the files may lack the column of values
