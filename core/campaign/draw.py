@@ -1,5 +1,7 @@
 """Who was really in a trial's draw, and in which units it was made."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -8,13 +10,17 @@ from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
 from churnsift.core.schema.names import says
-from churnsift.core.table.treatment import OF_AN_OFFER
 from churnsift.core.table.values.customers import group_codes
 from churnsift.core.table.values.odd_values import without_placeholders
 
 FEWEST_UNITS, FEWEST_IN_A_GROUP = 100, 20  # fewer may be regions or bands, picked by hand
 CHANCE = 1e-6  # what is less likely than this did not come from a draw of single rows
 NEARLY_ALL = 0.95
+# Not the last contact or the offer's expiry, before which customers may leave during the campaign.
+OF_THE_START = re.compile(
+    r"^((date|day) (of )?)?(campaign|wave|offer|treatment|draw|call|contact|sen[dt])"
+    r"( (start(ed)?|launch|sent))?( (date|day|dt|on|at))?$"
+)
 
 
 def _is_the_unit(codes: Ints, treated: Flags) -> bool:
@@ -33,20 +39,19 @@ def unit_of_draw(columns: pd.DataFrame, treated: Flags) -> tuple[str, Ints] | No
     Such rows also tend to leave together, so intervals must count the units. Of several such
     columns, this is the one with the largest units. A blank stands alone.
     """
-    found = []
-    for name, values in columns.select_dtypes(exclude="datetime").items():
-        if values.notna().mean() >= NEARLY_ALL and _is_the_unit(
-            codes := group_codes(values), treated
-        ):
-            found.append((str(name), codes))
+    filled = columns.select_dtypes(exclude="datetime").dropna(
+        axis=1, thresh=int(NEARLY_ALL * len(columns))
+    )
+    coded = ((str(name), group_codes(values)) for name, values in filled.items())
+    found = [(name, codes) for name, codes in coded if _is_the_unit(codes, treated)]
     return min(found, key=lambda unit: unit[1].max(), default=None)
 
 
 def _start(columns: pd.DataFrame, treated: Flags) -> pd.Series | None:
-    """The column with the day of each customer's draw: one of the offer, alike in both groups."""
+    """The column with the day of each customer's draw, which both groups must have alike."""
     for name, days in columns.select_dtypes("datetime").items():
         is_shared = days[~treated].isin(days[treated].dropna()).mean() >= NEARLY_ALL
-        if says(OF_AN_OFFER, str(name)) and is_shared and days.notna().mean() >= NEARLY_ALL:
+        if says(OF_THE_START, str(name)) and is_shared and days.notna().mean() >= NEARLY_ALL:
             return days
     return None
 

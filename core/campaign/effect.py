@@ -52,9 +52,8 @@ def _group(trial: Trial, rows: Flags) -> Group:
     left, weights = trial.left[rows], or_ones(pick(trial.weights, rows), int(rows.sum()))
     customers = float(weights.sum())
     size = effective_size_for(left.astype(float), weights, pick(trial.clusters, rows))
-    return Group(
-        len(left), customers, share(float(weights[left].sum()), customers, customers**2 / size)
-    )
+    churn = share(float(weights[left].sum()), customers, customers**2 / size)
+    return Group(len(left), customers, churn)
 
 
 def _scaled(estimate: Estimate, factor: float, shift: float = 0.0) -> Estimate:

@@ -113,3 +113,9 @@ def test_calling_by_a_cut_off_gives_no_uplift_even_if_taken_for_a_draw():
     frame["call"] = np.where(frame["fee"] > 50, "yes", "control")
     with pytest.raises(churnsift.InputError, match="only from random groups"):
         churnsift.read_table(frame, treatment="call")
+
+
+@pytest.mark.parametrize("name", ["offer_expiry_date", "last_contact_date"])
+def test_a_later_day_of_the_offer_sets_nobody_aside(name):
+    frame = dated(CALLED & False).assign(**{name: "2025-07-15"})
+    assert churnsift.measure(frame, target="cancel_date")["treated"]["rows"] == CALLED.sum()

@@ -23,7 +23,7 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.file_columns import FileColumns
 from churnsift.core.table.labels.labels import Label
 from churnsift.core.table.table import Table
-from churnsift.core.table.treatment import OF_AN_OFFER, groups_of
+from churnsift.core.table.treatment import groups_of
 from churnsift.core.targets.churn import labels as churn
 from churnsift.core.targets.number.labels import response as response
 from churnsift.core.targets.uplift.groups import most_affected
@@ -50,8 +50,8 @@ def with_groups(label: Label, grid: Grid, options: TableOptions) -> Label:
     notices = [*label.notices, Notice("groups", groups.sentence, "treated", "untreated")]
     if label.target.dated and label.target.inactive_days is None:
         file = FileColumns(grid, options)
-        offer = pd.DataFrame(file.readable(n for n in grid.names if says(OF_AN_OFFER, n)))
-        offer = offer.drop(columns=name, errors="ignore").reindex(np.flatnonzero(is_in))
+        offer = pd.DataFrame(file.readable(n for n in grid.names if says(draw.OF_THE_START, n)))
+        offer = offer.reindex(np.flatnonzero(is_in))
         gone, told = draw.left_before(file.whole[name][is_in], offer, groups.treated[is_in])
         is_in[np.flatnonzero(is_in)[gone]] = False
         notices += told

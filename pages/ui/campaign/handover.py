@@ -1,6 +1,7 @@
 """What leaves the dashboard: the model file, the report, the slides and the query."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,19 +11,23 @@ from streamlit.delta_generator import DeltaGenerator
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.campaign.campaign import CampaignPlan
+from churnsift.core.campaign.trial import Trial
 from churnsift.core.model.base import Model
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.model.sql.dialects import DIALECTS
 from churnsift.core.model.sql.from_records import RECORD_DIALECTS, from_records
 from churnsift.core.model.sql.query import TABLE, to_sql
 from churnsift.core.report.export.html import to_html
+from churnsift.core.report.sections.measured import measured_section
 from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text.findings import Findings
 from churnsift.core.saved_model import SavedModel
+from churnsift.core.schema.names import matching
+from churnsift.core.session.project.content import CampaignInputs
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.campaign.inputs import KeptClassifier, KeptModel
-from churnsift.pages.ui.campaign.measured import for_reports
+from churnsift.pages.ui.campaign.measured import prices_of
 from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
 
@@ -71,6 +76,42 @@ def _columns(visit: Visit, model: SavedModel) -> DeltaGenerator:
     return left
 
 
+def _is_about(trial: Trial, kept: KeptModel[Any]) -> bool:
+    """Whether a trial is of the kept model's customers: its outcomes come with the model's
+    attributes, or mostly name customers of the model's table."""
+    names, table = trial.later.grid.names, kept.result and kept.result.table
+    if (sources := kept.model.formula.sources) and all(matching(s, names) for s in sources):
+        return True
+    if not (table and table.identifier and (found := matching(table.identifier, names))):
+        return False
+    return bool(trial.later.text(found[0]).isin(table.frame[table.identifier]).mean() > 0.5)
+
+
+def _measuring(given: CampaignInputs, kept: KeptModel[Any]) -> Callable[[], list[Section]]:
+    """A function that measures the campaign for a report or slides, as the files now stand.
+
+    It gives no section unless an effect can be read for the kept model's customers, and no profit
+    at example prices.
+    """
+    files, prices = given.trial, prices_of(given)
+
+    def sections() -> list[Section]:
+        try:
+            measured = files.outcomes and files.measure()
+        except InputError:  # the tab says why
+            return []
+        if not (files.outcomes and measured and measured.are_comparable):
+            return []
+        if not _is_about(measured.trial, kept):
+            return []
+        earnings = None
+        with suppress(InputError):  # the files may lack the column of values
+            earnings = None if prices.example_amounts else measured.earnings(prices)
+        return [measured_section(measured, earnings, files.outcomes.name)]
+
+    return sections
+
+
 def hand_over(
     visit: Visit,
     kept: KeptClassifier,
@@ -84,8 +125,7 @@ def hand_over(
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
     score = partial(kept.customers.score_training_file, kept.named.snapshot(), kept.model, None)
     by = [segments.chosen(visit, name) for name in ("risk_by", "review_by")]
-
-    measured = for_reports(visit.campaign, kept)
+    measured = _measuring(visit.campaign, kept)
     assumes_rate = "save_rate" in visit.campaign.economics.example_prices
 
     def content() -> tuple[Findings, list[Section]]:
@@ -93,9 +133,8 @@ def hand_over(
         sections = measured()
         # Beside a measured save rate, a plan at the example's would contradict it.
         shown = None if sections and assumes_rate else priced
-        return Findings(
-            model, kept.result, training, scored, kept.file_name, shown, count, *by
-        ), sections
+        found = Findings(model, kept.result, training, scored, kept.file_name, shown, count, *by)
+        return found, sections
 
     def slides() -> bytes:
         from churnsift.core.report.export.slides import to_slides
@@ -123,7 +162,7 @@ def hand_over(
 def hand_over_model(visit: Visit, kept: KeptModel[Any], calls: Sequence[Section] = ()) -> None:
     """Draw the Hand over tab for any other model. `calls` describe its call list, if it has one."""
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
-    kind, measured = model.target_type, for_reports(visit.campaign, kept)
+    kind, measured = model.target_type, _measuring(visit.campaign, kept)
 
     def report() -> str:
         return kind.report.to_html(model, kept.result, [*measured(), *calls])

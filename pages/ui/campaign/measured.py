@@ -1,10 +1,7 @@
 """The tab "Did it work?": a campaign's outcomes against those of its control group."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -13,12 +10,8 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import exact, in_words, money
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.campaign.effect import Earnings, Measurement
-from churnsift.core.campaign.trial import Trial
 from churnsift.core.report.charts.campaign_charts import groups_figure
-from churnsift.core.report.sections.measured import measured_section
-from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text import measurement as words
-from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import (
     GROUP_OPTIONS,
     NOT_OF_A_TRIAL,
@@ -29,7 +22,6 @@ from churnsift.core.session.project.content import CampaignInputs
 from churnsift.core.session.trial_files import TrialFiles
 from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import progress, questions, show, widgets
-from churnsift.pages.ui.campaign.inputs import KeptModel
 from churnsift.pages.ui.visit.state import Visit
 
 CONTROLS = {
@@ -148,53 +140,17 @@ def _offer_save_rate(given: CampaignInputs, measured: Measurement) -> None:
         widgets.button(label, "use_save_rate", adopt, type="primary")
 
 
-def _prices(given: CampaignInputs) -> Economics:
+def prices_of(given: CampaignInputs) -> Economics:
     """The prices, with the name that a call list gives to the values that a model predicted."""
     column = "predicted_value" if given.value_model else given.economics.value_column
     return replace(given.economics, value_column=column)
-
-
-def _is_about(trial: Trial, kept: KeptModel[Any]) -> bool:
-    """Whether a trial is of the kept model's customers: its outcomes come with the model's
-    attributes, or mostly name customers of the model's table."""
-    names, table = trial.later.grid.names, kept.result and kept.result.table
-    if (sources := kept.model.formula.sources) and all(matching(s, names) for s in sources):
-        return True
-    if not (table and table.identifier and (found := matching(table.identifier, names))):
-        return False
-    return bool(trial.later.text(found[0]).isin(table.frame[table.identifier]).mean() > 0.5)
-
-
-def for_reports(given: CampaignInputs, kept: KeptModel[Any]) -> Callable[[], list[Section]]:
-    """A function that measures the campaign for a report or slides, as the files now stand.
-
-    It gives no section unless an effect can be read for the kept model's customers, and no profit
-    at example prices.
-    """
-    files, prices = given.trial, _prices(given)
-
-    def sections() -> list[Section]:
-        try:
-            measured = files.outcomes and files.measure()
-        except InputError:  # the tab says why
-            return []
-        if not (files.outcomes and measured and measured.are_comparable):
-            return []
-        if not _is_about(measured.trial, kept):
-            return []
-        earnings = None
-        with suppress(InputError):  # the files may lack the column of values
-            earnings = None if prices.example_amounts else measured.earnings(prices)
-        return [measured_section(measured, earnings, files.outcomes.name)]
-
-    return sections
 
 
 def _result(given: CampaignInputs, measured: Measurement, has_save_rate: bool) -> None:
     earnings, examples = None, given.economics.example_amounts
     try:
         # Prices that are all examples would only give an invented profit.
-        earnings = measured.earnings(_prices(given)) if len(examples) < 3 else None
+        earnings = measured.earnings(prices_of(given)) if len(examples) < 3 else None
         unpriced = "For the profit, enter your prices in the sidebar, or press “Use as my own”."
     except InputError as error:
         unpriced = f"No profit is given. {error.notice.text}"
