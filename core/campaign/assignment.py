@@ -52,13 +52,20 @@ def _repeats(file: FileColumns, name: str, treatment: str) -> bool:
     return len(pairs) == pairs.nunique(dropna=False).max()
 
 
-def read_assignment(file: FileColumns, treatment: str, identifier: str | None) -> Assignment:
+def read_assignment(
+    file: FileColumns, treatment: str, identifier: str | None, later: Sequence[str] = ()
+) -> Assignment:
     """Read a file's columns. One that only repeats the treatment is left out, and one that is no
-    attribute, such as a phone number, becomes text, of which only the blanks are compared."""
+    attribute, such as a phone number, becomes text, of which only the blanks are compared. Of
+    several identifiers, one that is among the `later` file's columns is preferred."""
     names = (n for n in file.grid.names if n != treatment and not _repeats(file, n, treatment))
     typed = file.readable(names)
     roles = {name: _role(cells, name == file.grid.names[0]) for name, cells in typed.items()}
-    merits = {name: role.merit for name, role in roles.items() if role.role == "identifier"}
+    merits = {
+        name: (bool(matching(name, later)), role.merit)
+        for name, role in roles.items()
+        if role.role == "identifier"
+    }
     identifier = identifier or max(merits, key=merits.__getitem__, default=None)
     columns = {
         name: cells if roles[name].role == "attribute" or cells.nunique() < 2 else file.text(name)
@@ -69,7 +76,9 @@ def read_assignment(file: FileColumns, treatment: str, identifier: str | None) -
     return Assignment(marks, identifiers, pd.DataFrame(columns, marks.index))
 
 
-def _read_list(name: str, source: Source, options: TreatmentOptions) -> Assignment:
+def _read_list(
+    name: str, source: Source, options: TreatmentOptions, later: Sequence[str]
+) -> Assignment:
     """Read a call list or a control group. Its first column names the customers, unless the list
     was made elsewhere and another column plainly does."""
     try:
@@ -85,7 +94,9 @@ def _read_list(name: str, source: Source, options: TreatmentOptions) -> Assignme
             f"those who were, and '{HELD_BACK}' for the control group."
         ) from None
     first = None if file.grid.names[0] in (ROW, treatment) else file.grid.names[0]
-    read = read_assignment(file, treatment, first if "probability" in file.grid.names else None)
+    read = read_assignment(
+        file, treatment, first if "probability" in file.grid.names else None, later
+    )
     if read.identifiers is not None and read.identifiers.name != ROW:
         return read
     if first is None:
@@ -121,15 +132,19 @@ def _stacked(lists: Sequence[Assignment], names: Sequence[str]) -> Assignment:
     return Assignment(marks, identifiers, pd.DataFrame(columns, marks.index), files)
 
 
-def read_lists(lists: Lists, options: TreatmentOptions) -> Assignment:
-    """Read call lists and control groups as one. It always has identifiers."""
+def read_lists(lists: Lists, options: TreatmentOptions, later: Sequence[str]) -> Assignment:
+    """Read call lists and control groups as one, to be found in a file with the columns `later`.
+
+    It always has identifiers.
+    """
     if not isinstance(lists, list | tuple | Mapping):
         raise OptionError("Give the lists as a list, even if there is only one.", "lists")
     sources = list(lists.values() if isinstance(lists, Mapping) else lists)
     names = list(lists) if isinstance(lists, Mapping) else [name_of(one) for one in lists]
     if len(set(names)) < len(names):  # as with DataFrames, or files in different folders
         names = [f"{name} (list {k})" for k, name in enumerate(names, 1)]
-    return _stacked([_read_list(*one, options) for one in zip(names, sources, strict=True)], names)
+    read = [_read_list(*one, options, later) for one in zip(names, sources, strict=True)]
+    return _stacked(read, names)
 
 
 def comparable_keys(*columns: pd.Series) -> list[pd.Series]:
@@ -162,7 +177,7 @@ def with_lists(scored: RiskScores, lists: Lists, treatment: TreatmentOptions) ->
     """A later file's customers, with those marked whom these call lists gave an offer."""
     if not len(lists) or scored.file is None:
         return scored
-    assigned = read_lists(lists, treatment)
+    assigned = read_lists(lists, treatment, scored.file.grid.names)
     assert assigned.identifiers is not None
     identifiers = later_identifiers(scored.file, str(assigned.identifiers.name))
     wanted, keys = comparable_keys(

@@ -79,6 +79,7 @@ def left_before(
     if (start := _start(columns, treated)) is None:
         _check_same_start(left_on, treated)
         return np.zeros(len(treated), bool), []
-    gone = left_on.to_numpy() < start.to_numpy().astype("M8[D]")
+    unit = "M8[M]" if (left_on.dropna().dt.day == 1).all() else "M8[D]"  # months have no day
+    gone = left_on.to_numpy() < start.to_numpy().astype(unit)
     text = f"Set aside {counted(int(gone.sum()), 'customer')} who had left before '{start.name}'."
     return gone, [Notice("left-before", text)] if gone.any() else []

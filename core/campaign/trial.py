@@ -159,7 +159,7 @@ def read_trial(
     """Read a table with outcomes. Without `lists`, it must also say who got the offer."""
     later = FileColumns(open_grid(source, options, to_split=False), options)
     if has_lists := bool(len(lists)):
-        assigned = read_lists(lists, treatment)
+        assigned = read_lists(lists, treatment, later.grid.names)
     else:
         given = options.identifier and find_column(options.identifier, later.grid.names)
         assigned = read_assignment(later, treatment_column(later, treatment), given)

@@ -40,7 +40,9 @@ OF_AN_OFFER = re.compile(
 )
 _OF_A_GROUP = re.compile(r"\b(group|segment|variant|version|arm|cell|test|experiment|bucket)$")
 # A flag's name is read without these words, and must then have only words for the offer.
-_FILLER = re.compile(r"[a-z]|\d+|is|was|got|has|had|in|an|the|or|yes|no|yn|flag|ind|received|given")
+_FILLER = re.compile(
+    r"[a-z]|\d+|is|was|got|has|had|in|an|the|or|yes|no|yn|flag|ind|received|given|made"
+)
 _THE_OFFER = re.compile(
     r"(offer|call|contact|target|treat|discount|e?mail|text|messag|phon|expos|nudg)(e|ed|ment)?|"
     r"campaign|voucher|coupon|promo(tion)?|incentive|intervention|outreach|sent|sms|test|"

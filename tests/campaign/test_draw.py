@@ -119,3 +119,24 @@ def test_calling_by_a_cut_off_gives_no_uplift_even_if_taken_for_a_draw():
 def test_a_later_day_of_the_offer_sets_nobody_aside(name):
     frame = dated(CALLED & False).assign(**{name: "2025-07-15"})
     assert churnsift.measure(frame, target="cancel_date")["treated"]["rows"] == CALLED.sum()
+
+
+def test_leaving_in_the_campaigns_month_is_not_leaving_before_it():
+    frame = dated(CALLED & False).assign(campaign_date="2025-06-10")
+    frame["cancel_date"] = frame["cancel_date"].dt.strftime("%Y-%m")
+    assert churnsift.measure(frame, target="cancel_date")["treated"]["rows"] == CALLED.sum()
+
+
+def test_a_list_by_account_is_found_by_the_lines_that_the_later_file_names():
+    frame = by_line(0).rename(columns={"customer_id": "line_id", "household": "account_id"})
+    listed, later = frame[["account_id", "line_id", "call"]], frame[["line_id", "churn"]]
+    by_lines = frame.rename(columns={"account_id": "household"})
+    assert churnsift.measure(later, [listed])["interval"] == churnsift.measure(by_lines)["interval"]
+
+
+def test_the_day_of_the_last_contact_is_a_leak_in_a_model_of_uplift():
+    days = pd.Timestamp("2025") - pd.to_timedelta(
+        FRAME.index % 30 + (30 + FRAME.index % 900) * ~CALLED, "D"
+    )
+    table = churnsift.read_table(FRAME.assign(last_contact_date=days), treatment="call")
+    assert [column.name for column in table.attributes] == ["months", "fee", "plan"]

@@ -120,6 +120,9 @@ def _trial(table: Table, grid: Grid, rows: Ints, clusters: Ints | None = None) -
     assert table.treated is not None
     compared = table.frame[[column.name for column in table.attributes]].iloc[rows]
     file, file_rows = FileColumns(grid, table.options), table.file_rows[rows]
+    aged = (column.name for column in table.attributes if column.notation.lag is not None)
+    dates = file.readable(aged)  # as `measure` compares them
+    compared = compared.assign(**{name: days.array[file_rows] for name, days in dates.items()})
     if table.identifier:
         for name, numbers in identifier_order(file.text(table.identifier)).items():
             compared = compared.assign(**{name: numbers.to_numpy()[file_rows]})
@@ -167,7 +170,7 @@ def checked(table: Table, grid: Grid) -> Table:
             "drawn at random. Leave that column out only if it was recorded after the offer.",
             "drop",
         )
-    if unit:
+    if unit and unit[0] not in balance.afterwards:
         _check_together(table, unit[0])
     by_name = (column.name for column in table.attributes if says(AFTERWARDS, column.name))
     found = dict.fromkeys([*balance.afterwards, *balance.following, *by_name])
