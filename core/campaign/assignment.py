@@ -57,12 +57,12 @@ def read_assignment(
 ) -> Assignment:
     """Read a file's columns. One that only repeats the treatment is left out, and one that is no
     attribute, such as a phone number, becomes text, of which only the blanks are compared. Of
-    several identifiers, one that is among the `later` file's columns is preferred."""
+    several identifiers, the finest that is among the `later` file's columns is preferred."""
     names = (n for n in file.grid.names if n != treatment and not _repeats(file, n, treatment))
     typed = file.readable(names)
     roles = {name: _role(cells, name == file.grid.names[0]) for name, cells in typed.items()}
     merits = {
-        name: (bool(matching(name, later)), role.merit)
+        name: (typed[name].nunique() if matching(name, later) else 0, role.merit)
         for name, role in roles.items()
         if role.role == "identifier"
     }

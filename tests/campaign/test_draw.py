@@ -132,6 +132,8 @@ def test_a_list_by_account_is_found_by_the_lines_that_the_later_file_names():
     listed, later = frame[["account_id", "line_id", "call"]], frame[["line_id", "churn"]]
     by_lines = frame.rename(columns={"account_id": "household"})
     assert churnsift.measure(later, [listed])["interval"] == churnsift.measure(by_lines)["interval"]
+    both = frame[["account_id", "line_id", "churn"]]
+    assert churnsift.measure(both, [listed])["saved"] == churnsift.measure(by_lines)["saved"]
 
 
 def test_the_day_of_the_last_contact_is_a_leak_in_a_model_of_uplift():
