@@ -77,19 +77,20 @@ def _shares(has: Flags, treated: Flags, w: Floats | None) -> list[float]:
     return [float(np.average(has[rows], weights=pick(w, rows))) for rows in (treated, ~treated)]
 
 
-def _p_value(
-    has: Flags, treated: Flags, w: Floats | None = None, clusters: Ints | None = None
-) -> float:
-    """Fisher's exact test of whether a trait is as common in both groups.
+def _sizes(treated: Flags, w: Floats | None = None, clusters: Ints | None = None) -> list[int]:
+    """How many independent rows the treated and the control group are worth.
 
     A sample that was drawn by outcome is balanced only with its weights. Each group then counts as
     many rows as its weights are worth, and a cluster counts as one.
     """
+    w = or_ones(w, len(treated))
+    return [round(effective_size(w[rows], pick(clusters, rows))) for rows in (treated, ~treated)]
+
+
+def _p_value(has: Flags, treated: Flags, sizes: list[int], w: Floats | None = None) -> float:
+    """Fisher's exact test of whether a trait is as common in both groups, of these `_sizes`."""
     from scipy import stats  # slow to import, and most commands never come here
 
-    groups = treated, ~treated
-    w = or_ones(w, len(has))
-    sizes = [round(effective_size(w[rows], pick(clusters, rows))) for rows in groups]
     hits = np.rint(np.multiply(sizes, _shares(has, treated, w)))
     margins = sum(sizes), hits.sum(), sizes[0]
     tails = stats.hypergeom.cdf(hits[0], *margins), stats.hypergeom.sf(hits[0] - 1, *margins)
@@ -156,20 +157,21 @@ def _gap(difference: Difference) -> float:
 
 def uneven_outcomes(label: str, known: Flags, treated: Flags) -> Difference | None:
     """The groups' shares without an outcome, if those differ by more than chance."""
-    is_uneven = _p_value(~known, treated) < ERROR_RATE
+    is_uneven = _p_value(~known, treated, _sizes(treated)) < ERROR_RATE
     return Difference(label, "is unknown", *_shares(~known, treated, None)) if is_uneven else None
 
 
 def compare_groups(trial: Trial) -> Balance:
     """Compare the two groups on every column, and on how many of each have an outcome."""
     known, treated, left = trial.known, trial.treated[trial.known], trial.left[trial.known]
-    w, units = pick(trial.weights, known), pick(trial.clusters, known)
+    w = pick(trial.weights, known)
+    sizes = _sizes(treated, w, pick(trial.clusters, known))
     before, afterwards, following, compared = [], [], [], 0
     for name, values in trial.compared[known].items():
         traits = {trait: has for trait, has in _traits(values) if 0 < has.sum() < len(has)}
         compared += bool(traits)
         level = ERROR_RATE / (trial.compared.shape[1] + 1) / max(len(traits), 1)
-        differing = [t for t, has in traits.items() if _p_value(has, treated, w, units) < level]
+        differing = [t for t, has in traits.items() if _p_value(has, treated, sizes, w) < level]
         own = [t for t in differing if _differs_at_equal_outcomes(traits[t], treated, left)]
         if differing and _is_afterwards(trial, name):
             afterwards.append(name)

@@ -121,6 +121,11 @@ class Ranking:
         capacity = self.economics.capacity
         return int(min(len(self.order), math.inf if capacity is None else capacity))
 
+    @property
+    def worth_a_call(self) -> int:
+        """How many customers it pays to contact, whatever the capacity and the control group."""
+        return int((self.profits > 0).sum())
+
     def churners(self, count: int) -> float:
         """How many of the first `count` are expected to churn if nothing is done."""
         return float(self.scored.probabilities[self.order[:count]].sum())

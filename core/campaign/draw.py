@@ -1,6 +1,7 @@
 """Who was really in a trial's draw, and in which units it was made."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,13 @@ OF_THE_START = re.compile(
 )
 
 
+class Unit(NamedTuple):
+    """A column whose values were drawn whole, with each row's code in it."""
+
+    column: str
+    codes: Ints
+
+
 def _is_the_unit(codes: Ints, treated: Flags) -> bool:
     """Whether many codes have several rows, and the rows of each are all in one group."""
     sizes, called = np.bincount(codes), np.bincount(codes, treated)
@@ -33,8 +41,8 @@ def _is_the_unit(codes: Ints, treated: Flags) -> bool:
     return bool(np.logaddexp(*logs).sum() < np.log(CHANCE))
 
 
-def unit_of_draw(columns: pd.DataFrame, treated: Flags) -> tuple[str, Ints] | None:
-    """The column, such as an account or a household, whose rows were drawn together, and its codes.
+def unit_of_draw(columns: pd.DataFrame, treated: Flags) -> Unit | None:
+    """The column, such as an account or a household, whose rows were drawn together.
 
     Such rows also tend to leave together, so intervals must count the units. Of several such
     columns, this is the one with the largest units. A blank stands alone.
@@ -42,9 +50,9 @@ def unit_of_draw(columns: pd.DataFrame, treated: Flags) -> tuple[str, Ints] | No
     filled = columns.select_dtypes(exclude="datetime").dropna(
         axis=1, thresh=int(NEARLY_ALL * len(columns))
     )
-    coded = ((str(name), group_codes(values)) for name, values in filled.items())
-    found = [(name, codes) for name, codes in coded if _is_the_unit(codes, treated)]
-    return min(found, key=lambda unit: unit[1].max(), default=None)
+    coded = (Unit(str(name), group_codes(values)) for name, values in filled.items())
+    found = (unit for unit in coded if _is_the_unit(unit.codes, treated))
+    return min(found, key=lambda unit: unit.codes.max(), default=None)
 
 
 def _start(columns: pd.DataFrame, treated: Flags) -> pd.Series | None:

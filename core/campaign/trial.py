@@ -7,6 +7,7 @@ show the campaign's effect. Only if the lists hold no forecasts are the later fi
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,19 @@ class Trial:
     notices: tuple[Notice, ...]
     clusters: Ints | None = None  # a code for each customer's account, if those were drawn whole
     by_line: tuple[str, ...] = ()  # the columns that differ between one customer's rows
+
+    def among(self, rows: Flags) -> Self:
+        """The trial of these customers alone."""
+        return replace(
+            self,
+            treated=self.treated[rows],
+            left=self.left[rows],
+            known=self.known[rows],
+            weights=pick(self.weights, rows),
+            compared=self.compared[rows].reset_index(drop=True),
+            later_rows=self.later_rows[rows],
+            clusters=pick(self.clusters, rows),
+        )
 
     def column(self, name: str) -> pd.Series | None:
         """A column of the lists, or else of the file of outcomes. None if neither has it."""
@@ -148,8 +162,8 @@ def _as_drawn(trial: Trial, files: pd.Series | None) -> Trial:
         weights = or_ones(trial.weights, len(by_wave)) * by_wave
         trial = replace(trial, weights=weights, notices=(*trial.notices, waves.WEIGHTED))
     if unit := draw.unit_of_draw(trial.compared, trial.treated):
-        text = f"The rows of each '{unit[0]}' are in one group, so the intervals count those."
-        trial = replace(trial, clusters=unit[1], notices=(*trial.notices, Notice("units", text)))
+        text = f"The rows of each '{unit.column}' are in one group, so the intervals count those."
+        trial = replace(trial, clusters=unit.codes, notices=(*trial.notices, Notice("units", text)))
     return trial
 
 
@@ -204,7 +218,7 @@ def read_trial(
             compared = compared.join(others.drop(columns=[*compared, *unwanted], errors="ignore"))
     stayed = label.labelled & ~(label.outcomes > 0)
     intact.check(columns, groups, int(stayed[strays[strays >= 0]].sum()))
-    if label.target.dated and label.target.inactive_days is None:
+    if label.target.is_day_of_leaving:
         left_on = later.whole[target].reindex(found)
         gone, told = draw.left_before(left_on, compared, groups.treated[rows])
         rows, found, compared, notices = rows[~gone], found[~gone], compared[~gone], notices + told

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.weighted import effective_size, or_ones, pick
+from churnsift.core.base.weighted import or_ones, pick
 from churnsift.core.features.folds import known_rows
 from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
 from churnsift.core.table.table import Table
@@ -31,8 +31,6 @@ class Cells:
     def __init__(self, table: Table) -> None:
         self.table, self.known = table, known_rows(table)
         self.weights = or_ones(table.weights, len(table.frame))
-        clusters = table.dependent_rows(self.known)
-        self.sample_size = effective_size(self.weights[self.known], clusters)
         self._binned: dict[str, tuple[Bins, Ints]] = {}
 
     def _make_bins(self, name: str) -> Bins:

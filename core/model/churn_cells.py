@@ -6,8 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
+from churnsift.core.base.weighted import effective_size
 from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
 from churnsift.core.model.cells import Cells
+from churnsift.core.table.table import Table
 from churnsift.core.table.values.numeric import as_numbers
 
 FEW_VALUES, FINE_BINS = 200, 40  # a cliff may be at any of a few values, or else at a finer edge
@@ -34,6 +36,11 @@ def excess_z(part: Floats, whole: Floats) -> Floats:
 
 class ChurnCells(Cells):
     """Cells in which a number's bin is split where churn changes abruptly within it."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        clusters = table.dependent_rows(self.known)
+        self.sample_size = effective_size(self.weights[self.known], clusters)
 
     def _make_bins(self, name: str) -> Bins:
         bins = super()._make_bins(name)

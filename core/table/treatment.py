@@ -224,14 +224,12 @@ class _Sides:
         """The positions of the values on this side."""
         return [k for k, other in enumerate(self.sides) if other == side]
 
-    def _rows(self, text: str) -> str:
-        return counted(int((self.values.codes == self.values.texts.index(text)).sum()), "row")
-
     def which(self, option: Literal["treated", "untreated"], among: Sequence[int] = ()) -> Question:
         """The question of which value marks a group. By default, any value may."""
         texts = tuple(self.values.texts[k] for k in among or range(len(self.sides)))
         who = "got the offer" if option == "treated" else "were held back at random"
-        sizes = (f"{listed([text])} ({self._rows(text)})" for text in texts)
+        rows = self.values.sizes
+        sizes = (f"{listed([text])} ({counted(rows[text], 'row')})" for text in texts)
         text = f"Which value of '{self.name}' marks those who {who}? It has {', '.join(sizes)}."
         return Question(text, option, texts)
 

@@ -71,7 +71,7 @@ def ranked_list(
         text = f"The control group has {held}, drawn with seed {seed}. Do not contact them."
         save_rate, listed = (economics or Economics(1.0)).save_rate, np.isin(calls, rows)
         length = int(listed.sum())
-        worth_a_call = int((by_profit.profits > 0).sum()) if by_profit and not top else 0
+        worth_a_call = by_profit.worth_a_call if by_profit and not top else 0
         risks = scored.probabilities[order[: max(length + count, worth_a_call)]]
         size = control_size(risks, length, count, save_rate)
         notices.append(Notice("control", f"{text} {size}".strip()))

@@ -255,7 +255,7 @@ def control_size(risks: Floats, calls: int, held: int, save_rate: float, called:
 def control_group(plan: CampaignPlan, count: int) -> str:
     """Sentences on the control group of a list of `count`, and on how large one must be."""
     held, risks = plan.controls(count), plan.scored.probabilities
-    worth_a_call = plan.ranking[: max(count + len(held), int((plan.profits > 0).sum()))]
+    worth_a_call = plan.ranking[: max(count + len(held), plan.worth_a_call)]
     size = control_size(risks[worth_a_call], count, len(held), plan.economics.save_rate)
     if not len(held):
         return size

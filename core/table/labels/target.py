@@ -45,6 +45,11 @@ class Target:
         return cls(column, rule, True, inactive_days)
 
     @property
+    def is_day_of_leaving(self) -> bool:
+        """Whether the column holds the day on which each churner left, and is otherwise blank."""
+        return self.dated and self.inactive_days is None
+
+    @property
     def positives(self) -> tuple[str, ...]:
         """`positive` as a tuple."""
         return (self.positive,) if isinstance(self.positive, str) else self.positive
@@ -136,6 +141,11 @@ class LabelValues:
                     self.texts.append(texts[i])
         self.codes: Ints = recode[codes]
         self.keys = [label_key(text) for text in self.texts]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The number of rows that have each value."""
+        return dict(zip(self.texts, np.bincount(self.codes[self.codes >= 0]).tolist(), strict=True))
 
     @property
     def sides(self) -> list[bool | None]:

@@ -28,10 +28,8 @@ from churnsift.core.table.values.numeric import FEWEST_ROWS
 from churnsift.core.table.values.odd_values import without_placeholders
 
 AS_A_NUMBER = Option("task", "regression")
-NOTICE_PERIOD, MOST_AHEAD = (
-    pd.Timedelta(days=92),
-    0.05,
-)  # and the share of dates that may lie beyond
+NOTICE_PERIOD = pd.Timedelta(days=92)
+MOST_AHEAD = 0.05  # the share of the days of leaving that may lie further ahead than that
 
 
 def read(cells: pd.Series, options: TableOptions) -> Label:
@@ -71,7 +69,7 @@ def _target_of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, l
         rule += f" on {infer_file_date(dates, options.as_of).text}"
         if not options.as_of:
             remedies.append("as_of")
-    if options.inactive_days is None:
+    if target.is_day_of_leaving:
         _check_not_ahead(dates, options)
     if not 0 < churned.sum() < labelled.sum():
         raise TableError(
@@ -111,7 +109,7 @@ def _target_of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, 
     if len(values.texts) > 2:
         text = f"In '{name}', these values count as staying: {listed(others)}."
         notices.append(Notice("label", text))
-    sizes = dict(zip(values.texts, np.bincount(values.codes[values.codes >= 0]), strict=True))
+    sizes = values.sizes
     # The model stores these words, and a rarer one may be a note on one customer.
     stayed = tuple(text for text in others if sizes[text] >= FEWEST_ROWS)
     positive = positives if len(positives) > 1 else positives[0]
@@ -243,10 +241,9 @@ def _same_partition(one: LabelValues, other: LabelValues) -> bool:
 
 
 def _shares(values: LabelValues) -> str:
-    counts = np.bincount(values.codes[values.codes >= 0])
+    total = sum((sizes := values.sizes).values())
     return ", ".join(
-        f"'{text}' ({counted(int(count), 'row')}, {count / counts.sum():.0%})"
-        for text, count in zip(values.texts, counts, strict=True)
+        f"'{text}' ({counted(count, 'row')}, {count / total:.0%})" for text, count in sizes.items()
     )
 
 

@@ -30,6 +30,7 @@ from churnsift.core.targets.uplift.qini import qini
 LEAST_Z = {1: 3.3, 2: 4.0}  # by the number of attributes: two offer far more groups to try
 PAIR_LEAD = 1.0  # in standard errors, that a pair's group must have over those of its attributes
 MOST_DRIVEN_AWAY, MOST_HELPED = 3, 0.1  # groups, and the share of one that the model may favour
+MOST_AFFECTED = 3  # groups in which the columns are compared again
 FEWEST = 25  # rows of the called and of those held back, both in a group and outside it
 ERROR_RATE = 0.01  # the most that either of two tests finds a difference where there is none
 _differs: WeakKeyDictionary[Table, bool] = WeakKeyDictionary()
@@ -76,13 +77,10 @@ class TrialCounts(Record):
                     raise ValueError(f"a group is not within the bins of '{name}'")
         return self
 
-    def clauses(self, group: TrialGroup, names: Names) -> list[str]:
-        """A group's condition on each of its attributes, in words."""
-        return [self.bins[name].condition(run, names) for name, run in group.bins.items()]
-
     def title(self, group: TrialGroup, names: Names) -> str:
         """A group's whole condition in words."""
-        return all_of(self.clauses(group, names)) or "Everybody"
+        clauses = [self.bins[name].condition(run, names) for name, run in group.bins.items()]
+        return all_of(clauses) or "Everybody"
 
     def members(self, group: TrialGroup, frame: pd.DataFrame) -> Flags:
         """Which rows of `frame`, which has the model's attributes, are in a group."""
@@ -213,7 +211,7 @@ def count_groups(table: Table, formula: Formula, varies: bool) -> TrialCounts:
 
 def most_affected(table: Table) -> list[Flags]:
     """The rows of each of a few groups in which the offer plainly has an effect of its own."""
-    return _Finder(table).clearest(MOST_DRIVEN_AWAY)
+    return _Finder(table).clearest(MOST_AFFECTED)
 
 
 def differs_anywhere(table: Table) -> bool:

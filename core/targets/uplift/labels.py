@@ -48,7 +48,7 @@ def with_groups(label: Label, grid: Grid, options: TableOptions) -> Label:
             "outcome may be the leavers. Add everybody's outcome."
         )
     notices = [*label.notices, Notice("groups", groups.sentence, "treated", "untreated")]
-    if label.target.dated and label.target.inactive_days is None:
+    if label.target.is_day_of_leaving:
         file = FileColumns(grid, options)
         offer = pd.DataFrame(file.readable(n for n in grid.names if says(draw.OF_THE_START, n)))
         offer = offer.reindex(np.flatnonzero(is_in))
@@ -115,7 +115,7 @@ def _known_customers(table: Table) -> Ints:
     return rows if codes is None else rows[np.unique(codes[rows], return_index=True)[1]]
 
 
-def _trial(table: Table, grid: Grid, rows: Ints, clusters: Ints | None = None) -> Trial:
+def _trial(table: Table, grid: Grid, rows: Ints) -> Trial:
     """These rows as a trial that compares every attribute."""
     assert table.treated is not None
     compared = table.frame[[column.name for column in table.attributes]].iloc[rows]
@@ -138,18 +138,17 @@ def _trial(table: Table, grid: Grid, rows: Ints, clusters: Ints | None = None) -
         file,
         file_rows,
         (),
-        clusters,
     )
 
 
-def _following_within_groups(table: Table, grid: Grid) -> Iterator[str]:
+def _following_within_groups(table: Table, trial: Trial, rows: Ints) -> Iterator[str]:
     """The columns that follow churn wherever the offer changes it.
 
     If it keeps some and drives others away, such a column may be balanced over everybody.
+    The `trial` is that of the table's `rows`.
     """
-    known = _known_customers(table)
     for members in most_affected(table):
-        yield from compare_groups(_trial(table, grid, known[members[known]])).following
+        yield from compare_groups(trial.among(members[rows])).following
 
 
 def checked(table: Table, grid: Grid) -> Table:
@@ -162,7 +161,8 @@ def checked(table: Table, grid: Grid) -> Table:
     assert table.treated is not None
     rows = _known_customers(table)
     unit = draw.unit_of_draw(table.frame.iloc[rows], table.treated[rows])
-    balance = Measurement.of(_trial(table, grid, rows, unit[1] if unit else None)).balance
+    trial = _trial(table, grid, rows)
+    balance = Measurement.of(replace(trial, clusters=unit.codes) if unit else trial).balance
     if balance.before:
         raise TableError(
             "Whom the offer keeps can be told only from random groups, and these differ by more "
@@ -170,11 +170,11 @@ def checked(table: Table, grid: Grid) -> Table:
             "drawn at random. Leave that column out only if it was recorded after the offer.",
             "drop",
         )
-    if unit and unit[0] not in balance.afterwards:
-        _check_together(table, unit[0])
+    if unit and unit.column not in balance.afterwards:
+        _check_together(table, unit.column)
     by_name = (column.name for column in table.attributes if says(AFTERWARDS, column.name))
     found = dict.fromkeys([*balance.afterwards, *balance.following, *by_name])
-    found |= dict.fromkeys(_following_within_groups(table, grid))
+    found |= dict.fromkeys(_following_within_groups(table, trial, rows))
     found.pop(table.identifier or "", None)
     if not (later := tuple(name for name in found if not matching(name, table.options.keep))):
         return table
